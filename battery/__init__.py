@@ -1,0 +1,1 @@
+"""The bundled items and nights. Data only."""

@@ -1,0 +1,9 @@
+"""Failures that a user can act on. Each message names the cause and the fix."""
+
+
+class VerdandiError(Exception):
+    """The gate could not judge: the command prints the message and exits 2."""
+
+
+class NonFiniteError(VerdandiError):
+    """A model's weights or logits hold NaN or infinity. In a candidate this is a rejection."""
