@@ -1,0 +1,50 @@
+"""Degenerate repetition."""
+
+import re
+
+# Digits and rule characters repeat for good reasons (1000000, table borders), so they need a longer run.
+_CHARACTER_RUN = re.compile(r"([^\W\d_]{1,12}?)\1{9}|([^\s\-=_*#|:.─━═]{1,4}?)\2{39}")
+_LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)](?=\s)", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+_MIN_COPIES = 3
+_MIN_CYCLE_WORDS = 6
+_LONG_CYCLE_WORDS = 60
+_PHRASE_WORDS = 6
+
+
+def is_loop(text: str) -> bool:
+    """Whether characters, words, phrases or sentences repeat in a way that prose and lists do not."""
+    if _CHARACTER_RUN.search(text):
+        return True
+    # A looping list still counts upwards.
+    words = _WORD.findall(_LIST_NUMBER.sub("", text).lower())
+    if not words:
+        marks = "".join(text.split())
+        return len(marks) >= 10 and len(set(marks)) <= 2
+    return _mostly_repeats(words) or _cycles(words)
+
+
+def _mostly_repeats(words: list[str]) -> bool:
+    """Loops with small variations: over half of the phrases were already said."""
+    phrases = list(zip(*(words[offset:] for offset in range(_PHRASE_WORDS)), strict=False))
+    return len(phrases) >= 20 and len(set(phrases)) < 0.45 * len(phrases)
+
+
+def _cycles(words: list[str]) -> bool:
+    """Exact copies back to back, which either fill much of the text, end it, or go on for long."""
+    last_seen: dict[tuple[str, ...], int] = {}
+    period = run = 0
+    for index, word in enumerate(words):
+        trigram = tuple(words[max(0, index - 2) : index + 1])
+        if period and word == words[index - period]:
+            run += 1
+        else:
+            period = index - last_seen.get(trigram, index)
+            run = len(trigram) if period else 0
+        last_seen[trigram] = index
+        length = run + period
+        if length >= max(_MIN_COPIES * period, _MIN_CYCLE_WORDS):
+            ends_the_text = index >= len(words) - 2 and length >= 2 * _MIN_CYCLE_WORDS
+            if ends_the_text or length >= min(_LONG_CYCLE_WORDS, len(words) / 2):
+                return True
+    return False

@@ -1,0 +1,36 @@
+"""What every grader shares: the grade, and the part of a reply that is graded."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from verdandi_battery.graders.loops import is_loop
+
+
+@dataclass(frozen=True)
+class Grade:
+    passed: bool
+    reason: str
+    cut_off: bool = False
+    """The model was still thinking when it was stopped, so it was neither right nor wrong."""
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+def final_answer(text: str) -> str | None:
+    """The reply without its thinking, or None when the thinking never closes."""
+    # A chat template may write the opening tag itself, so only the closing one is relied on.
+    answer = text.rpartition("</think>")[2]
+    return None if "<think>" in answer else answer.strip()
+
+
+def grade_final_answer(text: str, judge: Callable[[str], Grade]) -> Grade:
+    """Fail unfinished, empty and looping replies, and hand any other to `judge`."""
+    reply = final_answer(text)
+    if reply is None:
+        return Grade(False, "The reply was cut off while thinking.", cut_off=True)
+    if not reply:
+        return Grade(False, "The reply is empty.")
+    if is_loop(reply):
+        return Grade(False, "The reply is a loop.")
+    return judge(reply)
