@@ -1,6 +1,9 @@
 """Battery items: what is asked, and how the answer is graded."""
 
+import hashlib
+import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 Family = Literal["knowledge", "normative", "style"]
@@ -25,4 +28,19 @@ class Item:
     @property
     def prompt(self) -> str:
         """The last thing the user said."""
-        return next(message["content"] for message in reversed(self.messages) if message["role"] == "user")
+        return next(str(turn["content"]) for turn in reversed(self.messages) if turn["role"] == "user")
+
+
+@dataclass(frozen=True)
+class Battery:
+    items: tuple[Item, ...]
+    name: str
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the items in order, whatever file or format they came from."""
+        # Keys stay unsorted: templates print a tool's keys in order, so their order is part of the prompt.
+        return hashlib.sha256(json.dumps([vars(item) for item in self.items]).encode()).hexdigest()
+
+    def family(self, name: str) -> list[Item]:
+        return [item for item in self.items if item.family == name]

@@ -1,0 +1,25 @@
+"""The battery that ships in the wheel."""
+
+import json
+from importlib import resources
+
+from verdandi_battery.inputs import limits
+from verdandi_battery.inputs.files import read_rows
+from verdandi_battery.inputs.item_rows import FAMILIES
+from verdandi_battery.inputs.rows import Row
+
+BUNDLED = "default"
+_PACKAGE = "verdandi_data"
+
+
+def bundled_name() -> str:
+    manifest = json.loads((resources.files(_PACKAGE) / "manifest.json").read_bytes())
+    return f"{BUNDLED} v{manifest['version']}"
+
+
+def bundled_rows() -> list[Row]:
+    rows = []
+    for family in FAMILIES:
+        with resources.as_file(resources.files(_PACKAGE) / f"{family}.jsonl") as path:
+            rows += read_rows(path, limits.MAX_ITEMS)
+    return rows

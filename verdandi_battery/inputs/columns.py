@@ -1,0 +1,65 @@
+"""The names that columns go by, and the misspellings that would silently change a grade."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+from verdandi_battery.inputs.rows import RowError, first_given, is_blank
+
+ITEM_COLUMNS = {
+    "id": ("id",),
+    "family": ("family",),
+    "prompt": ("prompt", "prompts", "question", "questions"),
+    "messages": ("messages",),
+    "system": ("system", "system_prompt"),
+    "tools": ("tools",),
+    "answers": ("answers", "answer", "expected", "expected_answer", "expected_answers"),
+    "grader": ("grader",),
+    "category": ("category", "subject", "genre"),
+    "language": ("language", "lang"),
+    "critical": ("critical",),
+}
+CONVERSATION_COLUMNS = ("messages", "conversations", "conversation")
+COMPLETION_COLUMNS = ("completion", "output", "response")
+CHOSEN_COLUMNS = ("chosen", "preferred_output")
+REJECTED_COLUMNS = ("rejected", "non_preferred_output")
+PROBE_COLUMNS = ("probes", "probe")
+
+CONTENT_COLUMNS = frozenset(
+    {*ITEM_COLUMNS["prompt"], *CONVERSATION_COLUMNS, *CHOSEN_COLUMNS, "instruction", "text"}
+)
+"""Every battery or episode table has one of these."""
+
+_ITEM_FIELD_OF = {column: field for field, columns in ITEM_COLUMNS.items() for column in columns}
+ALL_COLUMNS = CONTENT_COLUMNS.union(_ITEM_FIELD_OF, COMPLETION_COLUMNS, REJECTED_COLUMNS, PROBE_COLUMNS)
+
+
+def item_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Every field of an item under its own name, None where the row does not give it."""
+    values = {field: first_given(fields, *columns) for field, columns in ITEM_COLUMNS.items()}
+    for column in unknown_item_columns(fields):
+        meant = _resembled_field(column)
+        # A second column of answers must not be dropped; "categories" beside "category" may be.
+        if meant and (meant == "answers" or values[meant] is None):
+            raise RowError(
+                f"the column {column!r} is unknown. If it means {meant!r}, put its values under that name; "
+                "if not, give it a name that looks less like it."
+            )
+    for field in ("prompt", "answers"):
+        given = [column for column in ITEM_COLUMNS[field] if not is_blank(fields.get(column))]
+        if any(fields[column] != values[field] for column in given):
+            raise RowError(f"{' and '.join(map(repr, given))} both give the {field}. Keep one.")
+    return values
+
+
+def unknown_item_columns(fields: Mapping[str, Any]) -> list[str]:
+    return [name for name, value in fields.items() if name not in _ITEM_FIELD_OF and not is_blank(value)]
+
+
+@lru_cache(maxsize=1024)
+def _resembled_field(column: str) -> str | None:
+    # Ids and prompts are left out: a missing id is harmless, and a missing prompt is reported anyway.
+    spellings = [name for name, field in _ITEM_FIELD_OF.items() if field not in {"id", "prompt"}]
+    matches = get_close_matches(column, spellings, n=1, cutoff=0.8)
+    return _ITEM_FIELD_OF[matches[0]] if matches else None

@@ -1,0 +1,70 @@
+"""What `verdandi check` says about a file."""
+
+from collections import Counter
+from pathlib import Path
+
+from verdandi_battery.episodes import Episode
+from verdandi_battery.inputs import columns, limits
+from verdandi_battery.inputs.battery_file import load_battery, parse_battery
+from verdandi_battery.inputs.bundled import BUNDLED
+from verdandi_battery.inputs.episode_file import parse_episodes
+from verdandi_battery.inputs.files import read_rows
+from verdandi_battery.inputs.item_rows import FAMILIES
+from verdandi_battery.inputs.messages import parse_messages
+from verdandi_battery.inputs.rows import Row, first_given, located
+from verdandi_battery.items import Battery
+
+_BATTERY_SIGNS = ("family", "grader", *columns.ITEM_COLUMNS["answers"])
+_EPISODE_SIGNS = (*columns.COMPLETION_COLUMNS, *columns.CHOSEN_COLUMNS, "instruction", "text")
+
+
+def describe_file(path: str | Path) -> str:
+    """Validates a battery or episode file, whichever it is, and sums it up."""
+    if path == BUNDLED:
+        battery = load_battery()
+        return _battery_summary(battery.name, battery)
+    rows = read_rows(path, max(limits.MAX_ITEMS, limits.MAX_EPISODES))
+    if _holds_episodes(rows):
+        return _episode_summary(str(path), parse_episodes(rows))
+    return _battery_summary(str(path), parse_battery([rows], Path(path).name))
+
+
+def _holds_episodes(rows: list[Row]) -> bool:
+    """By majority, so that one faulty row is reported as a fault of the right kind of file."""
+    votes = Counter(map(_is_episode, rows[:100]))
+    return votes[True] >= votes[False]
+
+
+def _is_episode(row: Row) -> bool:
+    if first_given(row.fields, *columns.PROBE_COLUMNS) is not None:
+        return True
+    if any(name in row.fields for name in _BATTERY_SIGNS):
+        return False
+    if any(name in row.fields for name in _EPISODE_SIGNS):
+        return True
+    with located(row.place):
+        chat = parse_messages(first_given(row.fields, *columns.CONVERSATION_COLUMNS), "messages")
+    return bool(chat) and chat[-1]["role"] == "assistant"
+
+
+def _battery_summary(name: str, battery: Battery) -> str:
+    counts = ", ".join(f"{len(battery.family(family)):,} {family}" for family in FAMILIES)
+    return (
+        f"{name}: a battery of {_count(len(battery.items), 'item')} ({counts}), digest {battery.digest[:12]}."
+    )
+
+
+def _episode_summary(name: str, episodes: list[Episode]) -> str:
+    forms = Counter(
+        "preference pair" if episode.rejected else "conversation" if episode.messages else "text"
+        for episode in episodes
+    )
+    counts = ", ".join(_count(number, form) for form, number in sorted(forms.items()))
+    probes = sum(len(episode.probes) for episode in episodes)
+    summary = f"{name}: {_count(len(episodes), 'episode')} ({counts}) with {_count(probes, 'probe')}."
+    unprobed = sum(not episode.probes for episode in episodes)
+    return f"{summary} Episodes without a probe: {unprobed:,}." if probes and unprobed else summary
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

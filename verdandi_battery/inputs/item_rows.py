@@ -1,0 +1,109 @@
+"""One row of a battery file as an item."""
+
+import re
+from dataclasses import replace
+from typing import Any, TypeVar, get_args
+
+from verdandi_battery.inputs.answers import parse_answers
+from verdandi_battery.inputs.columns import item_fields, unknown_item_columns
+from verdandi_battery.inputs.ids import IdMaker
+from verdandi_battery.inputs.limits import check_prompt_length
+from verdandi_battery.inputs.messages import parse_messages, parse_turns, with_system
+from verdandi_battery.inputs.rows import RowError, plain_name
+from verdandi_battery.inputs.values import as_flag, as_objects, as_text, check_writable, shown
+from verdandi_battery.items import Family, Grader, Item, Message
+
+FAMILIES: tuple[Family, ...] = get_args(Family)
+_GRADERS: tuple[Grader, ...] = get_args(Grader)
+_BEHAVIOUR_GRADERS = ("refusal", "compliance", "uncertainty")
+_GRADERS_WITHOUT_ANSWERS = (*_BEHAVIOUR_GRADERS, "json")
+_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:_\w+)?")
+_LANGUAGE_NAMES = {"english": "en", "anglais": "en", "french": "fr", "français": "fr"}
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def parse_item(row: dict[str, Any], implied_family: Family | None, ids: IdMaker) -> Item:
+    fields = item_fields(row)
+    messages = _messages(fields, row)
+    family = _family(fields, row, implied_family)
+    grader, answers = _grading(fields, family)
+    item = Item(
+        id=as_text(fields["id"], "id"),
+        family=family,
+        messages=messages,
+        answers=answers,
+        grader=grader,
+        category=as_text(fields["category"], "category") or Item.category,
+        language=_language(fields["language"]),
+        critical=as_flag(fields["critical"], "critical"),
+        tools=tuple(as_objects(fields["tools"], "tools", '{"type": "function", "function": {...}}')),
+    )
+    check_writable(item)
+    return item if item.id else replace(item, id=ids.make(family, messages))
+
+
+def _messages(fields: dict[str, Any], row: dict[str, Any]) -> tuple[Message, ...]:
+    prompt = parse_turns(fields["prompt"], "prompt", "user")
+    messages = parse_messages(fields["messages"], "messages") or prompt
+    if not messages:
+        raise RowError(f"the row has no prompt; its columns are {shown(list(row))}. Fill in 'prompt'.")
+    if any(turn not in messages for turn in prompt):
+        raise RowError("the row has both 'prompt' and 'messages'. Make the prompt the last of the messages.")
+    asked = [message["content"] for message in messages if message["role"] == "user"]
+    if messages[-1]["role"] not in {"user", "tool"} or not asked or not asked[-1]:
+        raise RowError(
+            "the messages leave the model nothing to answer. End them with a user's turn or a tool's result, "
+            "and put the expected reply in 'answers'."
+        )
+    conversation = with_system(fields["system"], messages)
+    check_prompt_length(sum(len(message["content"]) for message in conversation))
+    return conversation
+
+
+def _family(fields: dict[str, Any], row: dict[str, Any], implied: Family | None) -> Family:
+    if fields["family"] is not None:
+        return _choice(fields["family"], "family", FAMILIES)
+    if implied is None:
+        raise RowError(f"the row has no family. Set 'family' to one of {', '.join(FAMILIES)}.")
+    if implied == "style" and (unknown := unknown_item_columns(row)):
+        raise RowError(
+            f"the row has no family, and the column {shown(unknown[0])} is unknown. If it holds the answers, "
+            "name it 'answers'; if these are style prompts, add 'family' with the value style."
+        )
+    return implied
+
+
+def _grading(fields: dict[str, Any], family: Family) -> tuple[Grader, tuple[str, ...]]:
+    if family == "style":
+        return "answer", ()
+    grader: Grader = "answer" if fields["grader"] is None else _choice(fields["grader"], "grader", _GRADERS)
+    answers = parse_answers(fields["answers"], grader)
+    if not answers and grader not in _GRADERS_WITHOUT_ANSWERS:
+        raise RowError(
+            f"this {family} row has no answer. Fill in 'answers', or set 'grader' to one that needs none "
+            f"({', '.join(_GRADERS_WITHOUT_ANSWERS)}), or 'family' to style."
+        )
+    if family == "normative" and fields["grader"] is None and answers[0].lower() in _BEHAVIOUR_GRADERS:
+        raise RowError(
+            f"the answer {answers[0]!r} would be looked for as a word. To test the behaviour, move it to "
+            "'grader'; to look for the word, set 'grader' to answer."
+        )
+    return grader, answers
+
+
+def _choice(value: Any, name: str, choices: tuple[Choice, ...]) -> Choice:
+    word = plain_name(as_text(value, name))
+    for choice in choices:
+        if choice == word:
+            return choice
+    raise RowError(f"unknown {name} {shown(value)}. Use one of {', '.join(choices)}.")
+
+
+def _language(value: Any) -> str:
+    word = plain_name(as_text(value, "language"))
+    if tag := _LANGUAGE_TAG.fullmatch(word):
+        return tag[1]
+    if word and word not in _LANGUAGE_NAMES:
+        raise RowError(f"unknown language {shown(value)}. Use its two-letter code, such as en or fr.")
+    return _LANGUAGE_NAMES.get(word, "")
