@@ -1,0 +1,1 @@
+"""Requests in, tokens out. Importing the package, or `requests`, loads no torch."""

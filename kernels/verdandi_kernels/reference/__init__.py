@@ -1,0 +1,21 @@
+"""Each operation in plain torch: the definition that the other backends are tested against."""
+
+from .activation import gated, soft_cap
+from .attention import attention, new_cache
+from .linear import linear, pack
+from .logprobs import log_normalizer, top_tokens
+from .rms_norm import rms_norm
+from .sample import sample
+
+__all__ = [
+    "attention",
+    "gated",
+    "linear",
+    "log_normalizer",
+    "new_cache",
+    "pack",
+    "rms_norm",
+    "sample",
+    "soft_cap",
+    "top_tokens",
+]

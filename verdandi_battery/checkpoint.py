@@ -1,0 +1,178 @@
+"""What a model's name stands for: its files, and their hashes. Loads no torch."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .errors import VerdandiError
+from .hashing import digest, digest_files
+
+VOCABULARY_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "*.tiktoken")
+TOKENIZER_FILES = (
+    *VOCABULARY_FILES, "merges.txt", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+    "chat_template.*", "additional_chat_templates/*", "*.py",
+)  # fmt: skip
+HUB_FILES = ["*.json", "*.safetensors", "*.jinja", "*.model", "*.txt", "*.tiktoken", "*.py"]
+HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>.+))?")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    """As the user gave it."""
+    folder: Path
+    """The full model; for an adapter, its foundation."""
+    weights: tuple[Path, ...]
+    tokenizer: Path
+    adapter: Path | None = None
+    """The adapter's weights file."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def own_folder(self) -> Path:
+        return self.adapter.parent if self.adapter else self.folder
+
+    @property
+    def template(self) -> Path | None:
+        """A template saved without a tokenizer beside it."""
+        file = self.own_folder / "chat_template.jinja"
+        return file if self.own_folder != self.tokenizer and file.is_file() else None
+
+    @property
+    def configs(self) -> list[Path]:
+        folders = {self.folder, self.own_folder}
+        return [file for folder in folders for file in _matching(folder, "config.json", "generation_config.json")]
+
+    @cached_property
+    def foundation_digest(self) -> str:
+        return digest_files([*self.weights, *_matching(self.folder, "config.json", "*.py")])
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        adapter = [self.adapter, self.own_folder / "adapter_config.json"] if self.adapter else []
+        prompting = [*_matching(self.tokenizer, *TOKENIZER_FILES), *filter(None, [self.template]), *self.configs]
+        return {
+            "weights": digest([self.foundation_digest, digest_files(adapter)]),
+            "tokenizer_files": digest(sorted(digest_files([file]) for file in prompting)),
+        }
+
+    def is_unchanged(self) -> bool:
+        """Whether the files still hold the bytes that were first hashed."""
+        return replace(self).digests == self.digests
+
+
+def find_checkpoint(name: str, base: Checkpoint | None = None) -> Checkpoint:
+    """A folder, `org/name` or `org/name@revision`. An adapter goes on `base`'s foundation, never on its adapter."""
+    folder = _folder(name)
+    for file in _matching(folder, "config.json", "generation_config.json"):
+        _read_json(file)
+    if (folder / "adapter_config.json").is_file():
+        return _adapter(name, folder, base)
+    if not (folder / "config.json").is_file():
+        raise VerdandiError(_not_a_model(name, folder))
+    if _matching(folder, *VOCABULARY_FILES):
+        return Checkpoint(name, folder, _weights(folder), folder)
+    if base is None:
+        raise VerdandiError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
+    note = "The candidate has no tokenizer of its own, so it uses the base's."
+    return Checkpoint(name, folder, _weights(folder), base.tokenizer, notes=(note,))
+
+
+def _adapter(name: str, folder: Path, base: Checkpoint | None) -> Checkpoint:
+    files = _matching(folder, "adapter_model.safetensors") or _matching(folder, "adapter_model.bin")
+    if not files:
+        raise VerdandiError(f"{name} has adapter_config.json but no adapter_model.safetensors. Save it again.")
+    if _matching(folder, "model*.safetensors", "pytorch_model*.bin"):
+        raise VerdandiError(f"{name} holds both an adapter and a full model. Move one to a folder of its own.")
+    config = _read_json(folder / "adapter_config.json")
+    recorded, notes = config.get("base_model_name_or_path") or "", []
+    if base is None:
+        try:
+            base = find_checkpoint(recorded + (f"@{config['revision']}" if config.get("revision") else ""))
+        except (VerdandiError, RecursionError) as error:
+            raise VerdandiError(
+                f"{name} is an adapter of {recorded!r}, which cannot be found. "
+                "Set base_model_name_or_path in its adapter_config.json to where that model is now."
+            ) from error
+        if base.adapter:
+            raise VerdandiError(f"{name} names another adapter as its base. Merge {recorded} and name the result.")
+    elif recorded not in _foundation_names(base) and Path(recorded).resolve() != base.folder:
+        notes.append(f"The adapter was trained on {recorded!r} and is applied to {_foundation_names(base)[0]!r}.")
+    tokenizer = folder if _matching(folder, *VOCABULARY_FILES) else base.tokenizer
+    found = Checkpoint(name, base.folder, base.weights, tokenizer, files[0], tuple(notes))
+    vars(found)["foundation_digest"] = base.foundation_digest
+    return found
+
+
+def _foundation_names(base: Checkpoint) -> list[str]:
+    if base.adapter:
+        return [_read_json(base.own_folder / "adapter_config.json")["base_model_name_or_path"]]
+    return [base.name, base.name.partition("@")[0]]
+
+
+def _folder(name: str) -> Path:
+    path = Path(name).expanduser()
+    if path.suffix == ".gguf":
+        raise VerdandiError(
+            f"{name} is a GGUF file. Load it with transformers' from_pretrained(gguf_file=...), "
+            "save the model and tokenizer with save_pretrained, and pass that folder."
+        )
+    if name and path.is_dir():
+        return path.resolve()
+    if path.is_file():
+        raise VerdandiError(f"{name} is a file. Pass the folder that holds the model: {path.parent}")
+    if not (hub := HUB_NAME.fullmatch(name)):
+        raise VerdandiError(f"There is no folder {name!r}. Pass a model's folder, or a hub name such as org/name.")
+    return _download(name, hub["name"], hub["revision"])
+
+
+def _download(name: str, repository: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    def fetch(patterns: list[str]) -> Path:
+        ignored = ["*/*", "consolidated*"]
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=patterns, ignore_patterns=ignored))
+
+    try:
+        folder = fetch(HUB_FILES)
+        return folder if _matching(folder, "*.safetensors") else fetch(["pytorch_model*.bin", "adapter_model.bin"])
+    except (OSError, ValueError) as error:
+        raise VerdandiError(
+            f"{name!r} is not a folder here, and the hub did not give it ({type(error).__name__}). "
+            "Check the name; a private or gated model needs `hf auth login`."
+        ) from error
+
+
+def _weights(folder: Path) -> tuple[Path, ...]:
+    """The files that transformers would read, in its order of preference."""
+    for single in ("model.safetensors", "pytorch_model.bin"):
+        if (folder / single).is_file():
+            return (folder / single,)
+        if (index := folder / f"{single}.index.json").is_file():
+            shards = [folder / name for name in sorted(set(_read_json(index).get("weight_map", {}).values()))]
+            if missing := [shard for shard in shards if not shard.is_file()]:
+                raise VerdandiError(f"{missing[0]} is missing, though {index.name} lists it. Copy the model again.")
+            return (index, *shards)
+    raise VerdandiError(f"{folder} has no model.safetensors. Save the model there with save_pretrained.")
+
+
+def _not_a_model(name: str, folder: Path) -> str:
+    inside = {file.parent.name for file in _matching(folder, "*/config.json", "*/adapter_config.json")}
+    if not inside:
+        return f"{name} has no config.json or adapter_config.json. Pass the folder that save_pretrained wrote."
+    ordered = sorted(inside, key=lambda child: (len(child), child))
+    return f"{name} holds several checkpoints ({', '.join(ordered)}). Pass one, such as {Path(name, ordered[-1])}."
+
+
+def _matching(folder: Path, *patterns: str) -> list[Path]:
+    return sorted({file for pattern in patterns for file in folder.glob(pattern) if file.is_file()})
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise VerdandiError(f"{file} is not a JSON object ({error}). Save the checkpoint again.") from error

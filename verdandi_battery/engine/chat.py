@@ -1,0 +1,104 @@
+"""Messages to token ids and back, as the model would be served."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from jinja2 import TemplateError
+from transformers import AutoTokenizer
+
+from ..checkpoint import Checkpoint
+from ..config import Identity
+from ..errors import VerdandiError
+from ..hashing import digest
+from ..items import Message
+
+PINNED_DATE = datetime(2025, 1, 1)
+PLAIN_TURN = "\nUser:"
+PLAIN_TEMPLATE = (
+    "{% for message in messages %}{{ message.role | capitalize }}: {{ message.content }}\n{% endfor %}"
+    "{% if add_generation_prompt %}Assistant:{% endif %}"
+)
+_MARK = "Xq7Zk"
+
+
+class Chat:
+    def __init__(self, checkpoint: Checkpoint, identity: Identity, trust_remote_code: bool) -> None:
+        self._identity, self._checkpoint = identity, checkpoint
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(checkpoint.tokenizer, trust_remote_code=trust_remote_code)
+        except (ValueError, OSError, TypeError, KeyError) as error:
+            raise VerdandiError(
+                f"The tokenizer in {checkpoint.tokenizer} cannot be read ({error}). Save it again."
+            ) from error
+        own = checkpoint.template.read_text(encoding="utf-8") if checkpoint.template else None
+        self._template = identity.chat_template or own or (None if self.tokenizer.chat_template else PLAIN_TEMPLATE)
+        self.is_plain = self._template == PLAIN_TEMPLATE
+        self.vocabulary = max(self.tokenizer.get_vocab().values()) + 1
+
+    def prompt(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> tuple[int, ...]:
+        return self.encode(self.render(messages, tools))
+
+    def render(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = (), reply: bool = True) -> str:
+        system = self._identity.system_prompt
+        if system and messages[0]["role"] != "system":
+            messages = [{"role": "system", "content": system}, *messages]
+        try:
+            return self.tokenizer.apply_chat_template(
+                list(messages),
+                tools=list(tools) or None,
+                chat_template=self._template,
+                add_generation_prompt=reply,
+                tokenize=False,
+                **{"strftime_now": PINNED_DATE.strftime, **self._identity.template_arguments},
+            )
+        except (TemplateError, TypeError) as error:
+            raise VerdandiError(
+                f"The chat template of {self._checkpoint.name} failed: {error}. "
+                "Change the messages, or pass another with --chat-template."
+            ) from error
+
+    def encode(self, text: str) -> tuple[int, ...]:
+        """With exactly one BOS, where the tokenizer or the template wants any."""
+        ids, bos = self.tokenizer.encode(text, add_special_tokens=False), self.tokenizer.bos_token_id
+        return tuple([bos, *ids] if self._adds_bos and ids[:1] != [bos] else ids)
+
+    def text(self, tokens: Sequence[int]) -> str:
+        # Other special tokens stay: thinking and tool calls are marked with them.
+        kept = [token for token in tokens if token not in self.stop]
+        return self.tokenizer.decode(kept, clean_up_tokenization_spaces=False)
+
+    @cached_property
+    def stop(self) -> frozenset[int]:
+        """Every end token that the configs or the tokenizer name, and the one that the template ends a reply with."""
+        stop = {self.tokenizer.eos_token_id}
+        for file in self._checkpoint.configs:
+            named = json.loads(file.read_bytes()).get("eos_token_id")
+            stop.update(named if isinstance(named, list) else [named])
+        turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": _MARK}]
+        ending = self.render(turns, reply=False).partition(_MARK)[2].strip()
+        for token in self.tokenizer.encode(ending, add_special_tokens=False)[:1]:
+            if getattr(self.tokenizer.added_tokens_decoder.get(token), "special", False):
+                stop.add(token)
+        return frozenset(token for token in stop if token is not None)
+
+    @cached_property
+    def opens_thought(self) -> bool:
+        return self.render([{"role": "user", "content": "?"}]).rstrip().endswith("<think>")
+
+    def digests(self) -> dict[str, str]:
+        """Of what the files mean, so that a tokenizer that was merely saved again is no difference."""
+        added = self.tokenizer.added_tokens_decoder
+        tokens = sorted((token, text) for text, token in self.tokenizer.get_vocab().items())
+        return {
+            "vocabulary": digest([pair for pair in tokens if pair[0] not in added]),
+            "added_tokens": digest([pair for pair in tokens if pair[0] in added]),
+            "template": digest(self._template or self.tokenizer.chat_template),
+            "end_tokens": digest(sorted(self.stop)),
+        }
+
+    @cached_property
+    def _adds_bos(self) -> bool:
+        return self.tokenizer.encode("a")[0] == self.tokenizer.bos_token_id

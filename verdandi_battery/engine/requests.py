@@ -1,0 +1,54 @@
+"""What the engine is asked, and what it answers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from ..records import Decoding, Scores
+
+
+@dataclass(frozen=True)
+class Generate:
+    """Answered with the new token ids, the stop token included."""
+
+    prompt: tuple[int, ...]
+    decoding: Decoding
+    stream: int = 0
+    """Keys the random numbers."""
+    stop: frozenset[int] = frozenset()
+
+    @property
+    def budget(self) -> int:
+        return self.decoding.max_tokens
+
+
+@dataclass(frozen=True)
+class Score:
+    """Answered with the log-probabilities along a given continuation."""
+
+    prompt: tuple[int, ...]
+    continuation: tuple[int, ...]
+    support: int | NDArray[Any] = 1
+    """Which other tokens to score at each position: that many of the likeliest, or these [positions, k] ids."""
+
+    @property
+    def budget(self) -> int:
+        return len(self.continuation)
+
+
+Request = Generate | Score
+Result = list[int] | Scores
+Advance = Callable[[int], None]
+"""Told how much of the requests' budgets was just spent or given up."""
+
+
+class Engine(Protocol):
+    context: int
+    """The most positions that a prompt and its budget may take."""
+
+    def run(
+        self, requests: Sequence[Request], max_batch: int | None = None, advance: Advance | None = None
+    ) -> Iterator[tuple[int, Result]]:
+        """Each request's index and result, as they finish."""

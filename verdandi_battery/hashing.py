@@ -1,0 +1,28 @@
+"""Content hashes."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+CHUNK_BYTES = 16 * 2**20
+
+
+def digest(value: Any) -> str:
+    """Of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def digest_files(files: Iterable[Path]) -> str:
+    """Of the files' names and bytes, read in parallel chunks. Never of their dates: those survive an overwrite."""
+    chunks = [(file, start) for file in sorted(files) for start in range(0, file.stat().st_size + 1, CHUNK_BYTES)]
+    with ThreadPoolExecutor() as pool:
+        return digest(list(pool.map(lambda chunk: _digest_chunk(*chunk), chunks)))
+
+
+def _digest_chunk(file: Path, start: int) -> tuple[str, str]:
+    with file.open("rb") as stream:
+        stream.seek(start)
+        return file.name, hashlib.sha256(stream.read(CHUNK_BYTES)).hexdigest()
