@@ -1,8 +1,19 @@
-"""The coarse kind of an answer."""
+"""The coarse kind of an expected answer."""
+
+from verdandi_battery.graders.tokens import tokenize
 
 
 def answer_kind(answer: str | float) -> str:
-    text = str(answer).strip()
-    if any(character.isdigit() for character in text):
-        return "number"
-    return "name" if text[:1].isupper() else "other"
+    """One of time, weekday, month, number, name, colour and other. A date counts as a month."""
+    tokens = [token for token in tokenize(str(answer)) if token.kind != "function"]
+    # In "un chat" and "first floor" the number is not the point.
+    tokens = [token for token in tokens if not token.is_vague_number] or tokens
+    kinds = {token.kind for token in tokens}
+    if {"number", "hour"} <= kinds | {token.key for token in tokens if token.word.startswith("heure")}:
+        return "time"
+    if len(tokens) > 1 and "number" not in kinds and all(token.capital for token in tokens) and "word" in kinds:
+        return "name"
+    for kind in ("time", "weekday", "month", "number", "colour"):
+        if kind in kinds:
+            return kind
+    return "name" if any(token.capital for token in tokens) else "other"

@@ -12,6 +12,21 @@ _PLAIN = str.maketrans(
     | {"Ø": "O", "Æ": "Ae", "Œ": "Oe", "Ł": "L", "Đ": "D"}
     | dict.fromkeys(map(chr, range(0x300, 0x370)), "")
 )
+_CONTRACTIONS = {
+    "can't": "cannot",
+    "can not": "cannot",
+    "won't": "will not",
+    "n't": " not",
+    "i'm": "i am",
+    "i'd": "i would",
+    "i'll": "i will",
+    "i've": "i have",
+    "you're": "you are",
+    "you've": "you have",
+    "it's": "it is",
+    "that's": "that is",
+    "here's": "here is",
+}
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -22,3 +37,16 @@ def plain(text: str) -> str:
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def expanded(text: str) -> str:
+    """Plain lower case with English contractions written out, so that a pattern needs one form."""
+    text = plain(text).lower().replace("*", "")
+    for contraction, words in _CONTRACTIONS.items():
+        text = text.replace(contraction, words)
+    return text
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    """Matches any of the patterns at the start of a word."""
+    return re.compile(rf"\b(?:{'|'.join(patterns)})")
