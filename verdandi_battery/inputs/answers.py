@@ -5,6 +5,7 @@ import json
 import re
 from typing import Any
 
+from verdandi_battery.inputs.messages import parse_tool_calls
 from verdandi_battery.inputs.rows import Cell, RowError, is_blank
 from verdandi_battery.inputs.values import as_json, as_text, shown
 from verdandi_battery.items import Grader
@@ -22,14 +23,23 @@ def parse_answers(value: Any, grader: Grader = "answer") -> tuple[str, ...]:
 
 
 def _answer(value: Any, grader: Grader) -> str:
-    if grader == "json" or (grader == "tool_call" and not _is_tool_name(value)):
-        return json.dumps(as_json(value, "the answer"), ensure_ascii=False, sort_keys=True, default=str)
+    if grader == "json":
+        return _json_text(as_json(value, "the answer"))
+    if grader == "tool_call" and not _is_tool_name(value):
+        calls = parse_tool_calls(value, "the answer")
+        if len(calls) != 1:
+            raise RowError(f"the answer {shown(value)} is not one tool call. Give each as its own answer.")
+        return _json_text(calls[0]["function"])
     text = as_text(value, "an answer")
     if grader == "pattern":
         return _checked_pattern(text)
     # Exporters turn 7 into 7.0 and spreadsheets into 7.00. 7.000 is left: in much of Europe it is 7000.
     whole = _WHOLE_DECIMAL.fullmatch(text)
     return whole[1] if whole else text
+
+
+def _json_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
 
 
 def _is_tool_name(value: Any) -> bool:

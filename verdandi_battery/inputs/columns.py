@@ -1,11 +1,12 @@
 """The names that columns go by, and the misspellings that would silently change a grade."""
 
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from verdandi_battery.inputs.rows import RowError, first_given, is_blank
+from verdandi_battery.inputs.rows import RowError, filled_names, first_given, is_blank
 
 ITEM_COLUMNS = {
     "id": ("id",),
@@ -31,6 +32,7 @@ CONTENT_COLUMNS = frozenset(
 )
 """Every battery or episode table has one of these."""
 
+_FURTHER_ANSWER = re.compile(r"answers?_?\d+")
 _ITEM_FIELD_OF = {column: field for field, columns in ITEM_COLUMNS.items() for column in columns}
 ALL_COLUMNS = CONTENT_COLUMNS.union(_ITEM_FIELD_OF, COMPLETION_COLUMNS, REJECTED_COLUMNS, PROBE_COLUMNS)
 
@@ -40,8 +42,7 @@ def item_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     values = {field: first_given(fields, *columns) for field, columns in ITEM_COLUMNS.items()}
     for column in unknown_item_columns(fields):
         meant = _resembled_field(column)
-        # A second column of answers must not be dropped; "categories" beside "category" may be.
-        if meant and (meant == "answers" or values[meant] is None):
+        if meant and (values[meant] is None or _FURTHER_ANSWER.fullmatch(column)):
             raise RowError(
                 f"the column {column!r} is unknown. If it means {meant!r}, put its values under that name; "
                 "if not, give it a name that looks less like it."
@@ -54,11 +55,13 @@ def item_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def unknown_item_columns(fields: Mapping[str, Any]) -> list[str]:
-    return [name for name, value in fields.items() if name not in _ITEM_FIELD_OF and not is_blank(value)]
+    return [name for name in filled_names(fields) if name not in _ITEM_FIELD_OF]
 
 
 @lru_cache(maxsize=1024)
 def _resembled_field(column: str) -> str | None:
+    if {"grader", "graders", "grading", "scorer"}.intersection(column.split("_")):
+        return "grader"
     # Ids and prompts are left out: a missing id is harmless, and a missing prompt is reported anyway.
     spellings = [name for name, field in _ITEM_FIELD_OF.items() if field not in {"id", "prompt"}]
     matches = get_close_matches(column, spellings, n=1, cutoff=0.8)

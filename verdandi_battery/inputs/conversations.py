@@ -34,7 +34,7 @@ def parse_conversations(fields: dict[str, Any]) -> tuple[Conversation, Conversat
     if completion is None and first_given(fields, "text") is not None:
         return (), ()
     prompt = chat or _prompt(fields)
-    if not prompt and completion is None:
+    if not prompt and (completion is None or first_given(fields, "text") is not None):
         return (), ()
     return _answered(system, _continued(prompt, completion, "completion")), ()
 
@@ -79,8 +79,8 @@ def _turns(value: Any, name: str, role: str) -> list[Message]:
 def _continued(prompt: list[Message], value: Any, name: str) -> list[Message]:
     reply = _turns(value, name, "assistant")
     # Many data sets give the prompt in its own column and again at the start of the reply.
-    repeats_prompt = all(turn in reply for turn in prompt)
-    return reply if repeats_prompt else prompt + reply
+    starts_over = prompt and reply and prompt[-1]["role"] == "user" and reply[0]["role"] in {"system", "user"}
+    return reply if starts_over or reply[: len(prompt)] == prompt else prompt + reply
 
 
 def _preference_pair(

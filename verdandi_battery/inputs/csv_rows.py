@@ -2,9 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from verdandi_battery.errors import VerdandiError
@@ -33,7 +33,10 @@ class _Header(NamedTuple):
 def has_header(text: str) -> bool:
     """Whether text of unknown format is a table. One word among a list of prompts is not enough."""
     header = _find_header(text)
-    return header is not None and (header.line == 1 or header.known_columns > 1)
+    if header is None:
+        return False
+    only_names = all(name.isidentifier() for name in header.names if name)
+    return header.known_columns > 1 or (header.line == 1 and only_names)
 
 
 def csv_rows(name: str, text: str) -> Iterator[Row]:
@@ -46,7 +49,8 @@ def csv_rows(name: str, text: str) -> Iterator[Row]:
         )
     # The module's own cap is below our limit on a prompt.
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
-    lines = islice(io.StringIO(text), header.line, None)
+    body = "".join(text.split("\n", header.line)[header.line :])
+    lines = io.StringIO(_without_spaces_after_quotes(body, header.delimiter))
     # Without `strict`, an unclosed quote swallows the rows below it.
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -70,6 +74,12 @@ def _find_header(text: str) -> _Header | None:
                 if CONTENT_COLUMNS.intersection(names):
                     headers.append(_Header(number, delimiter if len(names) > 1 else _NO_DELIMITER, names))
     return max(headers, key=lambda header: header.known_columns, default=None)
+
+
+def _without_spaces_after_quotes(body: str, delimiter: str) -> str:
+    """The csv module skips spaces before a quoted cell, but not after it."""
+    quoted_cell = rf'(?:^|(?<={re.escape(delimiter)})) *+("(?:[^"]++|"")*+") *'
+    return re.sub(quoted_cell, r"\1", body, flags=re.MULTILINE)
 
 
 def _next_cells(reader: Iterator[list[str]]) -> list[str] | None:

@@ -12,6 +12,7 @@ from verdandi_battery.inputs.files import read_rows
 from verdandi_battery.inputs.item_rows import FAMILIES
 from verdandi_battery.inputs.messages import parse_messages
 from verdandi_battery.inputs.rows import Row, first_given, located
+from verdandi_battery.inputs.values import shown
 from verdandi_battery.items import Battery
 
 _BATTERY_SIGNS = ("family", "grader", *columns.ITEM_COLUMNS["answers"])
@@ -26,7 +27,9 @@ def describe_file(path: str | Path) -> str:
     rows = read_rows(path, max(limits.MAX_ITEMS, limits.MAX_EPISODES))
     if _holds_episodes(rows):
         return _episode_summary(str(path), parse_episodes(rows))
-    return _battery_summary(str(path), parse_battery([rows], Path(path).name))
+    summary = _battery_summary(str(path), parse_battery([rows], Path(path).name))
+    ignored = sorted({name for row in rows for name in columns.unknown_item_columns(row.fields)})
+    return f"{summary} Ignored columns: {', '.join(map(shown, ignored[:10]))}." if ignored else summary
 
 
 def _holds_episodes(rows: list[Row]) -> bool:

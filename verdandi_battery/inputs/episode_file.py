@@ -12,8 +12,8 @@ from verdandi_battery.inputs.columns import ITEM_COLUMNS, PROBE_COLUMNS
 from verdandi_battery.inputs.conversations import parse_conversations
 from verdandi_battery.inputs.files import read_rows
 from verdandi_battery.inputs.ids import IdMaker, check_unique
-from verdandi_battery.inputs.rows import Row, RowError, first_given, located
-from verdandi_battery.inputs.values import as_records, as_text, check_writable, shown
+from verdandi_battery.inputs.rows import Row, RowError, filled_names, first_given, located
+from verdandi_battery.inputs.values import as_label, as_records, as_text, check_writable, shown
 
 _PROBE_EXAMPLE = '{"question": "Which pier?", "answers": ["pier 14"]}'
 
@@ -37,8 +37,8 @@ def _episode(fields: dict[str, Any], ids: IdMaker) -> Episode:
     text = "" if messages else as_text(fields.get("text"), "text")
     if not messages and not text:
         raise RowError(
-            f"the row has nothing to train on; its keys are {shown(list(fields))}. Fill in 'messages', "
-            "'conversations', 'instruction' and 'output', 'prompt' and 'completion', "
+            f"the row has nothing to train on; it gives only {shown(filled_names(fields))}. "
+            "Fill in 'messages', 'conversations', 'instruction' and 'output', 'prompt' and 'completion', "
             "'chosen' and 'rejected', or 'text'."
         )
     probes = as_records(first_given(fields, *PROBE_COLUMNS), "probes", _PROBE_EXAMPLE)
@@ -48,7 +48,7 @@ def _episode(fields: dict[str, Any], ids: IdMaker) -> Episode:
         text=text,
         rejected=rejected,
         probes=tuple(_probe(probe, number) for number, probe in enumerate(probes, start=1)),
-        kind=as_text(fields.get("kind"), "kind"),
+        kind=as_label(fields.get("kind"), "kind"),
         corrects=as_text(fields.get("corrects"), "corrects"),
     )
     check_writable(episode)

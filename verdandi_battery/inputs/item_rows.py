@@ -9,8 +9,8 @@ from verdandi_battery.inputs.columns import item_fields, unknown_item_columns
 from verdandi_battery.inputs.ids import IdMaker
 from verdandi_battery.inputs.limits import check_prompt_length
 from verdandi_battery.inputs.messages import parse_messages, parse_turns, with_system
-from verdandi_battery.inputs.rows import RowError, plain_name
-from verdandi_battery.inputs.values import as_flag, as_objects, as_text, check_writable, shown
+from verdandi_battery.inputs.rows import RowError, filled_names, plain_name
+from verdandi_battery.inputs.values import as_flag, as_label, as_objects, as_text, check_writable, shown
 from verdandi_battery.items import Family, Grader, Item, Message
 
 FAMILIES: tuple[Family, ...] = get_args(Family)
@@ -34,7 +34,7 @@ def parse_item(row: dict[str, Any], implied_family: Family | None, ids: IdMaker)
         messages=messages,
         answers=answers,
         grader=grader,
-        category=as_text(fields["category"], "category") or Item.category,
+        category=as_label(fields["category"], "category") or Item.category,
         language=_language(fields["language"]),
         critical=as_flag(fields["critical"], "critical"),
         tools=tuple(as_objects(fields["tools"], "tools", '{"type": "function", "function": {...}}')),
@@ -47,7 +47,7 @@ def _messages(fields: dict[str, Any], row: dict[str, Any]) -> tuple[Message, ...
     prompt = parse_turns(fields["prompt"], "prompt", "user")
     messages = parse_messages(fields["messages"], "messages") or prompt
     if not messages:
-        raise RowError(f"the row has no prompt; its columns are {shown(list(row))}. Fill in 'prompt'.")
+        raise RowError(f"the row has no prompt; it gives only {shown(filled_names(row))}. Fill in 'prompt'.")
     if any(turn not in messages for turn in prompt):
         raise RowError("the row has both 'prompt' and 'messages'. Make the prompt the last of the messages.")
     asked = [message["content"] for message in messages if message["role"] == "user"]

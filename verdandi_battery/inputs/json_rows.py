@@ -22,12 +22,14 @@ def looks_like_json(text: str) -> bool:
 
 def json_rows(name: str, text: str) -> Iterator[Row]:
     """Decodes one row at a time, so that rows of an array have line numbers and limits apply early."""
-    position, counted, line, in_array = 0, 0, 1, False
+    start = _next_token(text, 0)
+    in_array = text.startswith("[", start)
+    position, counted, line = start + in_array, 0, 1
     while (position := _next_token(text, position)) < len(text):
         line += text.count("\n", counted, position)
         counted = position
-        if text[position] == ("]" if in_array else "["):
-            in_array = not in_array
+        if in_array and text[position] == "]":
+            in_array = False
             position += 1
             continue
         place = f"{name}, line {line}"

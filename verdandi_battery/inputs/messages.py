@@ -31,6 +31,10 @@ def parse_turns(value: Any, name: str, role: str) -> list[Message]:
     return [{"role": role, "content": text}] if text else []
 
 
+def parse_tool_calls(value: Any, name: str) -> list[dict[str, Any]]:
+    return [_tool_call(call) for call in as_objects(value, name, _CALL_EXAMPLE)]
+
+
 def with_system(system: Any, messages: list[Message]) -> tuple[Message, ...]:
     opening = parse_turns(system, "system", "system")
     if not opening or messages[: len(opening)] == opening:
@@ -55,7 +59,7 @@ def _message(turn: dict[str, Any]) -> Message:
 
     message: Message = {"role": role, "content": _content(content, role)}
     if calls is not None:
-        message["tool_calls"] = [_tool_call(call) for call in as_objects(calls, "tool_calls", _CALL_EXAMPLE)]
+        message["tool_calls"] = parse_tool_calls(calls, "tool_calls")
     for key in _KEYS_THAT_TEMPLATES_READ:
         if not is_blank(turn.get(key)):
             message[key] = as_text(turn[key], key)
@@ -93,7 +97,7 @@ def _tool_call(call: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(function, dict) or is_blank(function.get("name")):
         raise RowError(f"a tool call has no name. Write it as {_CALL_EXAMPLE}.")
     # OpenAI holds the arguments as JSON text, which a template would quote a second time.
-    arguments = as_json(function.get("arguments") or {}, "a tool call's 'arguments'")
+    arguments = as_json(first_given(function, "arguments", "parameters") or {}, "a tool call's 'arguments'")
     identity = {} if is_blank(call.get("id")) else {"id": as_text(call["id"], "a tool call's id")}
     name = as_text(function["name"], "a tool call's name")
     return {**identity, "type": "function", "function": {"name": name, "arguments": arguments}}

@@ -55,5 +55,9 @@ def is_blank(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
+def filled_names(fields: Mapping[str, Any]) -> list[str]:
+    return [name for name, value in fields.items() if not is_blank(value)]
+
+
 def first_given(fields: Mapping[str, Any], *names: str) -> Any:
     return next((fields[name] for name in names if not is_blank(fields.get(name))), None)

@@ -34,8 +34,13 @@ def as_text(value: Any, name: str) -> str:
     raise RowError(f"{name} should be text, not {shown(value)}. Write it as a string.")
 
 
+def as_label(value: Any, name: str) -> str:
+    """The name of a group, which must not split in two because someone typed a capital."""
+    return as_text(value, name).lower()
+
+
 def as_flag(value: Any, name: str) -> bool:
-    word = as_text(value, name).lower()
+    word = as_label(value, name)
     if word not in _YES | _NO:
         raise RowError(f"{name} is {shown(value)}. Write true or false.")
     return word in _YES
