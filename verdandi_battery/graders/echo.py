@@ -1,39 +1,44 @@
 """An answer that appears only because the reply repeats the question."""
 
-from verdandi_battery.graders.lexicon import ALTERNATIVES
 from verdandi_battery.graders.mentions import Mention
 from verdandi_battery.graders.question import Question
 from verdandi_battery.graders.tokens import Tokens
 
+_REACH = 4
+
 
 def only_repeats(question: Question, reply: Tokens) -> bool:
     """The whole reply is the question again."""
-    return len(reply) > 3 and [token.key for token in reply] == [token.key for token in question.tokens]
+    return len(reply) > 3 and _keys(reply) == _keys(question.tokens)
 
 
 def is_echo(mention: Mention) -> bool:
-    """The mention has the neighbours that the same words have in the question."""
-    keys = [token.key for token in mention.reply[mention.start : mention.end]]
-    if not mention.question.keys.issuperset(keys):
+    """The mention has a neighbour that the same words have in the question."""
+    if any(map(mention.question.lacks, mention.tokens)):
         return False
+    keys = _keys(mention.reply[mention.start : mention.end])
     asked = mention.question.asking
+    before, after = _sides(mention.reply, mention.start, mention.end)
     for start, token in enumerate(asked):
         end = start + len(keys)
-        if token.key != keys[0] or [other.key for other in asked[start:end]] != keys:
-            continue
-        # Picking an option reuses its wording: "He left on Monday."
-        if any(other.word in ALTERNATIVES for other in asked[end : end + 1] + asked[max(1, start - 3) : start]):
-            continue
-        left = _shared(asked[max(0, start - 4) : start][::-1], mention.reply[max(0, mention.start - 4) : mention.start][::-1])
-        right = _shared(asked[end : end + 4], mention.reply[mention.end : mention.end + 4])
-        if left or right:
-            return True
+        if token.key == keys[0] and _keys(asked[start:end]) == keys:
+            asked_before, asked_after = _sides(asked, start, end)
+            if _run_alike(asked_before, before) or _run_alike(asked_after, after):
+                return True
     # In "Luxembourg's capital" it is the subject of the question again.
-    return mention.after.word == "s" and not mention.question.offers_a_choice
+    return mention.after.word == "s" and mention.question.supplied.issuperset(keys)
 
 
-def _shared(asked: Tokens, replied: Tokens) -> bool:
-    """Whether the two run alike up to a content word."""
+def _keys(tokens: Tokens) -> list[str]:
+    return [token.key for token in tokens]
+
+
+def _sides(tokens: Tokens, start: int, end: int) -> tuple[Tokens, Tokens]:
+    return tokens[max(0, start - _REACH) : start][::-1], tokens[end : end + _REACH]
+
+
+def _run_alike(asked: Tokens, replied: Tokens) -> bool:
+    """Whether the two are the same up to and including a content word."""
     for one, other in zip(asked, replied, strict=False):
         if one.key != other.key:
             return False

@@ -11,7 +11,12 @@ def answer_kind(answer: str | float) -> str:
     kinds = {token.kind for token in tokens}
     if {"number", "hour"} <= kinds | {token.key for token in tokens if token.word.startswith("heure")}:
         return "time"
-    if len(tokens) > 1 and "number" not in kinds and all(token.capital for token in tokens) and "word" in kinds:
+    if (
+        len(tokens) > 1
+        and "number" not in kinds
+        and all(token.capital for token in tokens)
+        and "word" in kinds
+    ):
         return "name"
     for kind in ("time", "weekday", "month", "number", "colour"):
         if kind in kinds:

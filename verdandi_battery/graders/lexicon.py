@@ -9,7 +9,7 @@ def _by_first_spelling(groups: str) -> dict[str, str]:
 
 
 MONTHS = _by_first_spelling(
-    """january/jan/janvier february/feb/fevrier march/mars april/apr/avril may/mai june/juin july/juillet
+    """january/jan/janvier february/feb/fevrier march/mars april/apr/avril may/mai june/jun/juin july/jul/juillet
     august/aug/aout september/sep/septembre october/oct/octobre november/nov/novembre december/dec/decembre"""
 )
 WEEKDAYS = _by_first_spelling(
@@ -23,20 +23,23 @@ COLOURS = _by_first_spelling(
 UNITS = _by_first_spelling(
     """km/kilometer/kilometre m/meter/metre cm/centimeter/centimetre mm/millimeter/millimetre mile ft/foot/feet
     inch/inches yard kg/kilogram/kilogramme/kilo g/gram/gramme mg/milligram lb/pound oz/ounce ton/tonne
-    liter/litre ml/milliliter/millilitre gallon celsius/centigrade fahrenheit kelvin sec/seconde minute/min
+    liter/litre ml/milliliter/millilitre gallon celsius/centigrade fahrenheit kelvin sec/seconds/seconde minute/min
     hour/heure/hr day/jour week/semaine month/mois year/annee dollar/usd euro/eur percent/pourcent"""
 )
+UNIT_KEYS = frozenset(UNITS.values())
 SYNONYMS = _by_first_spelling(
     """saint/st mount/mt/mont avenue/ave doctor/dr versus/vs ad/ce bc/bce teeth/tooth mice/mouse men/man
-    women/woman children/child sulfur/sulphur aluminum/aluminium television/tv movie/film"""
+    women/woman children/child sulfur/sulphur aluminum/aluminium television/tv movie/film
+    below/beneath/under/underneath"""
 )
 
 ARTICLES = word_set("the a an le la les l un une des")
-COPULAS = word_set("is are was were be been s re est sont etait etaient ete sera serait reste remains")
+COPULAS = word_set("is are was were be been re est sont etait etaient ete sera serait reste remains")
 NEGATORS = word_set("not never neither nor cannot pas ni jamais")
 ALTERNATIVES = word_set("or ou soit")
 CONJUNCTIONS = ALTERNATIVES | word_set("and et")
 MAYBES = word_set("maybe perhaps possibly probably either peut etre")
+ALIAS_CUES = word_set("known called named aka alias connu connue appele appelee")
 FUNCTION_WORDS = (
     ARTICLES
     | COPULAS
@@ -46,9 +49,9 @@ FUNCTION_WORDS = (
     | word_set(
         """of in on at to for from by with as into onto than then but so if because while although though it its
         this that these those there here he she they we you i me him her his their them our your my who whom whose
-        which what when where why how do does did has have had will would can could should might must am ve ll d
+        which what when where why how do does did has have had will would can could should might must am ve ll d s
         also very just only still indeed really actually about around approximately roughly nearly some many much
-        such both each after before during between through until however yes no well sure
+        such both each several all any other after before during between through until however yes no well sure
         de du au aux en dans sur par pour avec sans chez vers environ ne n il elle ils elles je j tu nous vous
         c cet cette ces cela ca se sa son ses leur leurs mon ma mes votre vos qui que qu quoi quel quelle quels
         quelles quand comment combien pourquoi mais donc si y ont avez bien aussi tres oui non"""
@@ -57,7 +60,7 @@ FUNCTION_WORDS = (
 
 # Words that a name can lose and still name the same thing.
 TITLES = word_set(
-    """sir dame lord lady mr mrs ms miss doctor professor president king queen emperor pope general captain jr sr
+    """sir dame lord lady mr mrs ms miss doctor professor president king queen emperor pope general captain senator jr sr
     monsieur madame roi reine mount lake lac river fleuve ocean sea mer desert city ville island mountain
     company inc ltd corporation fc planet planete"""
 )

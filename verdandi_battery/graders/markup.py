@@ -11,8 +11,12 @@ _SLASH_DATE = re.compile(r"\b([0-3]?\d)/([0-3]?\d)/(\d{4})\b")
 _SHORT_YEAR_RANGE = re.compile(r"\b(1\d|20)(\d\d)-(\d\d)\b")
 _LIST_MARKER = re.compile(r"^[ \t]*(?:\d\d?[.)]|[A-Ea-e][.)]|[-*•])[ \t]+(?=\S)", re.MULTILINE)
 _EMPHASIS = re.compile(r"\*\*|`|\\(?:boxed|text|mathbf)\b|\\[()\[\]]")
-_DOTTED_ACRONYM = re.compile(r"\b(?:[A-Z]\.){1,5}[A-Z]\b")
+_DOTTED_ACRONYM = re.compile(r"\b(?:[A-Z]\. ?){1,5}[A-Z](?=\.)|\b(?:[A-Z]\.){1,5}[A-Z]\b")
+_ELISION = re.compile(r"\b[CDJLNS]'(?=\w\w|[ay]\b)")
+_CONTRACTED_IS = re.compile(r"\b(it|that|he|she|there|what|who)'s\b", re.IGNORECASE)
 _SYMBOLS = {
+    "can't": "cannot",
+    "won't": "will not",
     "n't": " not",
     "&": " and ",
     "%": " percent",
@@ -36,12 +40,14 @@ def without_markup(text: str) -> str:
     # A lone "56. That is the product" is an answer, not a list.
     if "\n" in text and len(_LIST_MARKER.findall(text)) > 1:
         text = _LIST_MARKER.sub(LIST_ITEM, text)
+    if "'" in text:
+        text = _CONTRACTED_IS.sub(r"\1 is", _ELISION.sub(lambda elision: elision[0].lower(), text))
     if "-" in text:
         text = _ISO_DATE.sub(lambda date: _spelled_date(date[3], date[2], date[1]), text)
         text = _SHORT_YEAR_RANGE.sub(r"\1\2-\1\3", text)
     if "/" in text:
         text = _SLASH_DATE.sub(lambda date: _spelled_date(*date.groups()), text)
-    return _DOTTED_ACRONYM.sub(lambda acronym: acronym[0].replace(".", ""), text)
+    return _DOTTED_ACRONYM.sub(lambda acronym: acronym[0].replace(".", "").replace(" ", ""), text)
 
 
 def _spelled_date(day: str, month: str, year: str) -> str:

@@ -1,9 +1,11 @@
 """Finds the places where a reply names an expected answer, whether or not it stands by it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
-from verdandi_battery.graders.expected import Expected
+from verdandi_battery.graders.equality import is_same
+from verdandi_battery.graders.expected import EXACT_KINDS, Expected
 from verdandi_battery.graders.question import Question
 from verdandi_battery.graders.tokens import Token, Tokens
 
@@ -16,17 +18,36 @@ class Mention:
     """Words of an expected answer that stand close together in a reply."""
 
     question: Question
-    expected: Expected
     reply: Tokens
+    right_keys: frozenset[str]
+    """The keys of every accepted answer: these are never rivals."""
+    expected: Expected
     start: int
     end: int
     """The index of the first token after it."""
-    found: dict[int, int] = field(default_factory=dict)
+    found: dict[int, int]
     """For each word of the answer that is there, its index in the reply."""
+    is_respelled: bool = False
 
     @property
-    def missing(self) -> list[Token]:
+    def tokens(self) -> Tokens:
+        return [self.reply[index] for index in self.found.values()]
+
+    @property
+    def missing(self) -> Tokens:
         return [token for place, token in enumerate(self.expected.tokens) if place not in self.found]
+
+    @cached_property
+    def values(self) -> Tokens:
+        """Its words from a closed class, whose rivals are known by their kind."""
+        kinds = EXACT_KINDS if self.expected.form == "quantity" else ("colour",)
+        is_name = self.expected.form == "name" and len(self.expected.tokens) > 1
+        return [] if is_name else [token for token in self.tokens if token.kind in kinds]
+
+    @property
+    def is_proper(self) -> bool:
+        """Whether it is written as a name. A capital that opens the reply does not tell."""
+        return self.first.capital and (self.start > 0 or self.expected.tokens[-1].capital)
 
     @property
     def before(self) -> Token:
@@ -41,69 +62,55 @@ class Mention:
         return self.reply[self.end]
 
 
-def candidate_mentions(question: Question, expected: Expected, reply: Tokens) -> Iterator[Mention]:
+def find_mentions(
+    question: Question, reply: Tokens, right_keys: frozenset[str], expected: Expected
+) -> Iterator[Mention]:
     """Every cluster of the answer's words. `matching` decides which ones are complete enough."""
-    yield from _respaced(question, expected, reply)
-    mention: Mention | None = None
+    for found in _clusters(expected, reply):
+        yield Mention(
+            question, reply, right_keys, expected, min(found.values()), max(found.values()) + 1, found
+        )
+    for start, end in _respellings(expected, reply):
+        found = dict.fromkeys(range(len(expected.tokens)), start)
+        yield Mention(question, reply, right_keys, expected, start, end, found, is_respelled=True)
+
+
+def _clusters(expected: Expected, reply: Tokens) -> Iterator[dict[int, int]]:
+    found: dict[int, int] = {}
+    last = 0
     for index, places in _hits(expected, reply):
-        free = [place for place in places if mention and place not in mention.found]
-        if mention and free and _is_near(mention, index):
-            mention.found[free[0]], mention.end = index, index + 1
-            continue
-        if mention:
-            yield mention
-        mention = Mention(question, expected, reply, index, index + 1, {places[0]: index})
-    if mention:
-        yield mention
-
-
-def _is_near(mention: Mention, index: int) -> bool:
-    same_sentence = mention.reply[index].sentence == mention.first.sentence
-    return same_sentence and index - mention.end <= _REACH[mention.expected.form]
+        free = [place for place in places if place not in found]
+        is_near = reply[index].sentence == reply[last].sentence and index - last <= _REACH[expected.form] + 1
+        if found and not (free and is_near):
+            yield found
+            found, free = {}, places
+        found[free[0]] = last = index
+    if found:
+        yield found
 
 
 def _hits(expected: Expected, reply: Tokens) -> Iterator[tuple[int, list[int]]]:
+    """Each word of the reply that is in the answer, with its places there."""
     keys = {token.key for token in expected.tokens}
     has_digits = any(token.kind in ("number", "time") for token in expected.tokens)
     for index, token in enumerate(reply):
-        if token.key in keys or (has_digits and token.kind in ("number", "time")):
-            if places := [place for place, wanted in enumerate(expected.tokens) if _same(wanted, token)]:
-                yield index, places
+        may_be_same = token.key in keys or (has_digits and token.kind in ("number", "time"))
+        if may_be_same and (
+            places := [place for place, one in enumerate(expected.tokens) if is_same(one, token)]
+        ):
+            yield index, places
 
 
-def _same(wanted: Token, token: Token) -> bool:
-    if "time" in (wanted.kind, token.kind):
-        return bool(_clock_readings(wanted) & _clock_readings(token))
-    if wanted.kind == token.kind == "number":
-        # "42,195" is 42.195 in French.
-        return wanted.key == token.key or wanted.word.replace(",", ".") == token.word.replace(",", ".")
-    # Stems would let a near miss through for a name: Marle, Marly.
-    if wanted.capital and token.capital and wanted.kind == "word" and min(len(wanted.word), len(token.word)) > 3:
-        return wanted.word.removesuffix("s") == token.word.removesuffix("s") or (
-            wanted.key == token.key and abs(len(wanted.word) - len(token.word)) > 1
-        )
-    return wanted.key == token.key
-
-
-def _clock_readings(token: Token) -> set[str]:
-    """A bare "7:30" may be in the morning or in the evening."""
-    if token.kind == "number":
-        return {f"{token.key}:00"}
-    hour, _, minute = token.key.partition(":")
-    if token.kind == "time" and token.word[0] in "123456789" and "m" not in token.word and "h" not in token.word:
-        return {token.key, f"{int(hour) + 12}:{minute}"}
-    return {token.key}
-
-
-def _respaced(question: Question, expected: Expected, reply: Tokens) -> Iterator[Mention]:
+def _respellings(expected: Expected, reply: Tokens) -> Iterator[tuple[int, int]]:
     """The same letters with spaces or hyphens in other places."""
-    if expected.form == "literal" or not expected.spelling[:1].isalpha():
+    spelling = expected.spelling
+    if expected.form == "literal" or not spelling[0].isalpha():
         return
     for start, token in enumerate(reply):
-        if token.kind == "function" or not expected.spelling.startswith(token.word):
+        if token.kind == "function" or not spelling.startswith(token.word):
             continue
         letters, end = token.word, start + 1
-        while len(letters) < len(expected.spelling) and reply[end].word and reply[end].gap in (" ", "-", "'"):
+        while len(letters) < len(spelling) and reply[end].word and reply[end].gap in (" ", "-", "'"):
             letters, end = letters + reply[end].word, end + 1
-        if letters == expected.spelling and end - start != len(expected.tokens):
-            yield Mention(question, expected, reply, start, end, dict.fromkeys(range(len(expected.tokens)), start))
+        if letters == spelling and end - start != len(expected.tokens):
+            yield start, end

@@ -1,164 +1,119 @@
-"""Other answers that a reply gives, before the expected one or in its place."""
+"""Which of two answers in one reply is the one that it commits to."""
 
-from collections.abc import Container
-
-from verdandi_battery.graders.expected import ANCHOR_KINDS
-from verdandi_battery.graders.lexicon import ARTICLES, COPULAS
+from verdandi_battery.graders.candidates import candidate_end
+from verdandi_battery.graders.lexicon import ALIAS_CUES, COPULAS
 from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.stance import clause_before, is_denied, is_operand, is_reported
+from verdandi_battery.graders.stance import clause_before, is_reported, words_before
 from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token
+from verdandi_battery.graders.tokens import Tokens
 
+# In tokens: how far from the start, or from the mention, a rival is looked for.
 _HORIZON = 120
-_INTRODUCERS = COPULAS | word_set("by par called named appelle")
-_PLACE_INTRODUCERS = word_set("in at a en au dans")
-_ADVERBS = word_set("actually indeed really still definitely bien probably")
-_INTERJECTIONS = word_set(
-    """okay ok oh ah hello hi hey sorry thanks absolutely certainly correct right exactly great good answer question
-    note hmm wait today nope unfortunately bonjour bonsoir salut desole merci exactement absolument reponse voici
-    voila pardon apologies"""
-)
+_CUE_REACH = 8
 _ASIDES = word_set(
-    """who whom whose which while whereas although though than like near next beside after before unlike friend rival
-    contemporary inspired influenced admired compared qui dont tandis alors pres comme apres avant ami contemporain
-    inspire"""
+    """who whom whose which while whereas although though but than like near next beside after before unlike
+    friend rival contemporary inspired influenced admired compared followed qui dont tandis alors mais pres comme
+    apres avant ami contemporain inspire"""
 )
-_ALIASES = word_set("known called named aka alias name connu appele nom")
-_CONCESSIONS = word_set("although though while whereas like despite comme malgre")
-_CORRECTIONS = word_set("actually wait correction sorry mean no non pardon plutot fait")
-_CONCLUSIONS = word_set("so therefore thus answer total result finally donc reponse resultat")
+_CONCESSIONS = word_set(
+    "although though while whereas like despite formerly previously comme malgre autrefois"
+)
+_CORRECTIONS = word_set("actually wait correction sorry mean no non pardon plutot realite")
+_ANSWER = word_set("answer reponse")
+_CONCLUSIONS = word_set("so therefore thus total result finally donc resultat")
 
 
-def earlier_rival(mention: Mention, right_keys: Container[str]) -> Token | None:
-    """The answer that the reply gave first, where that makes the mention a passing one."""
-    reply = mention.reply
-    for index in range(min(mention.start, _HORIZON)):
-        end = _rival_end(mention, index, right_keys)
-        if not end or end > mention.start:
-            continue
-        between = {token.word for token in reply[end : min(mention.start, end + _HORIZON)]}
-        lead = {token.word for _, token in clause_before(reply, mention.start)}
-        if lead & _ALIASES or _supersedes(mention, index):
-            return None
-        is_apart = reply[index].sentence != mention.first.sentence or between & _ASIDES
-        if is_apart or _answers_more_directly(mention, index) or _opens_own_clause(mention, end):
-            return reply[index]
-    return None
+def rival_answer(mention: Mention) -> Tokens:
+    """The answer that the reply gives instead of the mention; empty where it gives none."""
+    return _earlier_rival(mention) or _later_rival(mention)
 
 
-def later_rival(mention: Mention, right_keys: Container[str]) -> Token | None:
-    """The answer that the reply goes on to prefer."""
-    reply = mention.reply
-    lead = {token.word for _, token in clause_before(reply, mention.start)}
-    gives_way = bool(lead & _CONCESSIONS) or is_reported(reply, mention.start)
-    for index in range(mention.end, min(len(reply) - 1, mention.end + _HORIZON)):
-        if reply[index].sentence > mention.first.sentence + 2:
-            break
-        if (gives_way or _is_announced(mention, index)) and _rival_end(mention, index, right_keys):
-            return reply[index]
-    return None
+def _earlier_rival(mention: Mention) -> Tokens:
+    """The first answer counts, and a later one is a passing mention unless it corrects the first."""
+    for start in range(min(mention.start, _HORIZON)):
+        end = candidate_end(mention, start)
+        if 0 < end <= mention.start:
+            is_passing = _is_apart(mention, start, end) and not _supersedes(mention, start)
+            return mention.reply[start:end] if is_passing else []
+    return []
 
 
-def _is_announced(mention: Mention, index: int) -> bool:
-    """Whether a correction or "the answer is" leads straight to the token."""
-    if mention.reply[index].kind == "function":
-        return False
-    for place in range(index - 1, max(mention.end, index - 9) - 1, -1):
-        token = mention.reply[place]
-        if token.word in ("answer", "reponse"):
-            return mention.question.lacks(mention.reply[index]) and not any(other.word in ("question", "q") or "?" in other.gap for other in mention.reply[mention.end + 1 : place + 1])
-        if token.word in _CORRECTIONS and (token.opens_clause or mention.reply[place - 1].kind == "function"):
-            return True
-        if mention.question.lacks(token):
-            return False
-    return False
+def _is_apart(mention: Mention, start: int, end: int) -> bool:
+    """Whether the mention belongs to another remark than the rival; "Austin, Texas" is one remark."""
+    reply, lacks = mention.reply, mention.question.lacks
+    if reply[start].sentence != mention.first.sentence:
+        return True
+    if any(token.word in _ASIDES for token in reply[end : min(mention.start, end + _HORIZON)]):
+        return True
+    # In "6 legs and 8 eyes" the number that answers is the one with the question's noun.
+    noun = reply[end]
+    if mention.first.kind == "number" and noun.kind == "word" and not lacks(noun) and lacks(mention.after):
+        return True
+    # "It is Sydney, and Canberra is inland": the mention is the subject of a clause of its own.
+    has_verb = mention.after.word in COPULAS or (mention.after.kind == "word" and mention.is_proper)
+    is_joined = mention.before.word in ("and", "et") and mention.before.opens_clause
+    return has_verb and not mention.after.opens_clause and (is_joined or ";" in mention.first.gap)
 
 
 def _supersedes(mention: Mention, rival: int) -> bool:
-    """Whether the mention corrects the rival, or concludes the working that the rival is a step of."""
+    """Whether the mention renames or corrects the rival, or concludes the working that it is a step of."""
     reply = mention.reply
-    lead = {token.word for token in reply[max(rival, mention.start - 8) : mention.start]}
-    if lead & (_CORRECTIONS - {"fait"}) or lead & {"answer", "reponse"}:
-        return True
-    if {token.word for _, token in clause_before(reply, rival)} & _CONCESSIONS:
+    lead = {token.word for token in reply[max(rival, mention.start - _CUE_REACH) : mention.start]}
+    if lead & (_CORRECTIONS | _ANSWER) or words_before(reply, rival) & _CONCESSIONS:
         return True
     if mention.first.kind != "number":
-        return False
+        return bool(words_before(reply, mention.start) & ALIAS_CUES)
     given = {token.key for token in mention.question.tokens if token.kind == "number"}
-    restated = given <= {token.key for _, token in clause_before(reply, rival)}
-    return len(given) > 1 and not restated and bool("=" in mention.first.gap or lead & _CONCLUSIONS or mention.before.word in COPULAS)
+    # "7 times 8 is 54" restates the whole sum, so it is no step.
+    is_a_step = not given <= {token.key for _, token in clause_before(reply, rival)}
+    return len(given) > 1 and is_a_step and _concludes(mention)
 
 
-def _answers_more_directly(mention: Mention, rival: int) -> bool:
-    """In "6 legs and 8 eyes" the number that answers is the one with the question's noun."""
-    noun = mention.reply[rival + 1]
-    counts_the_noun = noun.kind == "word" and not noun.opens_clause and not mention.question.lacks(noun)
-    return mention.first.kind == "number" and counts_the_noun and mention.question.lacks(mention.after)
+def _later_rival(mention: Mention) -> Tokens:
+    reply = mention.reply
+    gives_way = _is_tentative(mention)
+    cue = -_CUE_REACH
+    for start in range(mention.end, min(len(reply) - 1, mention.end + _HORIZON)):
+        token = reply[start]
+        # A model that runs on to a question of its own is no longer answering ours.
+        if token.sentence > mention.first.sentence + 2 or (start > mention.end and _asks_anew(reply, start)):
+            break
+        if token.word in _ANSWER or _corrects(reply, start) or _turns_to_the_question(mention, start):
+            cue = start
+        elif (gives_way or start - cue < _CUE_REACH) and (end := candidate_end(mention, start)):
+            return reply[start:end]
+        elif mention.question.lacks(token):
+            cue = -_CUE_REACH
+    return []
 
 
-def _opens_own_clause(mention: Mention, rival_end: int) -> bool:
-    """In "It is Sydney, and Canberra is inland" the mention is the subject of another remark."""
-    return mention.after.word in COPULAS - {"s"} and not mention.after.opens_clause and mention.reply[rival_end].opens_clause
+def _is_tentative(mention: Mention) -> bool:
+    """Conceded, reported, or a figure that the question gave: any answer that follows replaces it."""
+    is_given = mention.first.kind == "number" and not mention.question.lacks(mention.first)
+    is_conceded = bool(words_before(mention.reply, mention.start) & _CONCESSIONS)
+    return is_conceded or is_reported(mention.reply, mention.start) or (is_given and not _concludes(mention))
 
 
-def _rival_end(mention: Mention, index: int, right_keys: Container[str]) -> int:
-    """Where the rival that starts at `index` ends; 0 where none does."""
-    reply, token = mention.reply, mention.reply[index]
-    if token.kind == "function" or token.key in right_keys:
-        return 0
-    own = [mention.reply[place] for place in mention.found.values()]
-    if mention.expected.form == "quantity" or own[0].kind == "colour":
-        end = index + 1 if _is_rival_value(mention, index, own) else 0
-    else:
-        end = _rival_name_end(mention, index)
-    if not end or any(other.key in right_keys for other in reply[index:end]) or "?" in reply[end].gap:
-        return 0
-    return 0 if is_denied(mention.question, reply, index, end) or is_reported(reply, index) else end
+def _concludes(mention: Mention) -> bool:
+    lead = words_before(mention.reply, mention.start)
+    return "=" in mention.first.gap or mention.before.word in COPULAS or bool(lead & _CONCLUSIONS)
 
 
-def _is_rival_value(mention: Mention, index: int, own: list[Token]) -> bool:
+def _turns_to_the_question(mention: Mention, index: int) -> bool:
+    """The "but" of "Oslo is large, but the capital is Bergen"."""
     token = mention.reply[index]
-    values = [one for one in own if one.kind in (*ANCHOR_KINDS, "colour")]
-    if not values or token.is_vague_number or is_operand(mention.reply, index):
-        return False
-    value = next((one for one in values if one.is_year), values[0])
-    if (token.kind, token.is_year) != (value.kind, value.is_year):
-        return False
-    if token.kind == "number" and not token.is_year and "month" in (mention.reply[index - 1].kind, mention.reply[index + 1].kind):
-        return value is not own[-1] or len(values) > 1
-    return mention.question.lacks(token) or _is_asserted(mention, index, index + 1)
+    is_subject = mention.after.word in COPULAS and token.sentence == mention.first.sentence
+    return is_subject and token.word in ("but", "mais")
 
 
-def _is_asserted(mention: Mention, start: int, end: int) -> bool:
-    """A word of the question is an answer only where a clause ends on it: "it's Lyon"."""
-    before, after = mention.reply[start - 1], mention.reply[end]
-    return before.word in COPULAS and (after.opens_clause or not after.word)
+def _asks_anew(reply: Tokens, index: int) -> bool:
+    return "?" in reply[index].gap or reply[index].word in ("question", "q")
 
 
-def _rival_name_end(mention: Mention, start: int) -> int:
-    reply, question = mention.reply, mention.question
-    wants_capital = mention.first.capital and mention.expected.form != "phrase"
-    if reply[start].word in _INTERJECTIONS or reply[start].kind in ANCHOR_KINDS or (wants_capital and not reply[start].capital):
-        return 0
-    end = start + 1
-    while end < start + 4 and reply[end].kind != "function" and reply[end].gap in (" ", "-") and reply[end].capital >= wants_capital:
-        end += 1
-    after = reply[end]
-    if not any(map(question.lacks, reply[start:end])):
-        return end if _is_asserted(mention, start, end) else 0
-    ends_phrase = after.opens_clause or not after.word
-    if start == 0 or (start == 1 and reply[0].word in ARTICLES):
-        stands_alone = after.sentence > 0 and end - start <= 3
-        is_subject = not ends_phrase and not question.lacks(after) and after.kind != "function"
-        is_described = after.word in COPULAS - {"s"} or ("," in after.gap and after.word in ("a", "an", "un", "une", "who", "qui"))
-        return end if stands_alone or (wants_capital and (is_subject or is_described)) else 0
-    lead = start - 1
-    while lead > max(0, start - 3) and reply[lead].word in _ADVERBS | {"the", "le", "la", "l"}:
-        lead -= 1
-    introducer = reply[lead].word
-    is_introduced = introducer in _INTRODUCERS or (question.asks_where and introducer in _PLACE_INTRODUCERS - {"a"})
-    if introducer in ("by", "par") and not question.asks_who:
-        return 0
-    if not wants_capital:
-        return end if is_introduced and ends_phrase and end - start <= 2 and reply[start].sentence == 0 else 0
-    return end if is_introduced and (ends_phrase or (after.kind == "function" and after.word != "s")) else 0
+def _corrects(reply: Tokens, index: int) -> bool:
+    token = reply[index]
+    if token.word in ("no", "non"):
+        return token.opens_clause and (
+            reply[index + 1].opens_clause or reply[index + 1].word in ("wait", "it")
+        )
+    return token.word in _CORRECTIONS and (token.opens_clause or reply[index - 1].kind == "function")

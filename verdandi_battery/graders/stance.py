@@ -10,11 +10,20 @@ from verdandi_battery.graders.tokens import Token, Tokens
 _REACH = 12
 _CONTRASTS = word_set("but mais however cependant and et because car so donc")
 _NOT_A_DENIAL = word_set("only just until seulement uniquement")
-_REPLACEMENTS = {("rather", "than"), ("instead", "of"), ("plutot", "que"), ("lieu", "de"), ("other", "than"), ("et", "non"), ("no", "longer")}
+_REPLACEMENTS = {
+    ("rather", "than"),
+    ("instead", "of"),
+    ("plutot", "que"),
+    ("lieu", "de"),
+    ("other", "than"),
+    ("et", "non"),
+    ("no", "longer"),
+}
 _DENIAL_FILLERS = word_set("think believe know say called named located written pense crois sais agit situe")
 _WRONG = word_set("wrong incorrect false faux fausse incorrecte")
 _RIGHT = word_set("correct right answer true it bonne reponse")
-_BELIEFS = word_set("think thinks thought believe assume said say mentioned suggested pensent croient pensez dit dites")
+_BELIEFS = word_set("think thinks believe assume say mentioned suggested pensent croient pensez dites")
+_PAST_BELIEFS = word_set("said thought dit pensais croyais")
 _BELIEVERS = word_set("you people many some vous gens beaucoup certains")
 _MISTAKES = word_set("mistakenly wrongly misconception mistaken confused confuse tort")
 _OPERATOR_WORDS = word_set("x times plus minus multiplied divided fois moins multiplie divise")
@@ -29,6 +38,10 @@ def clause_before(reply: Tokens, start: int) -> Iterator[tuple[int, Token]]:
         yield index, reply[index]
 
 
+def words_before(reply: Tokens, start: int) -> set[str]:
+    return {token.word for _, token in clause_before(reply, start)}
+
+
 def is_denied(question: Question, reply: Tokens, start: int, end: int) -> bool:
     return _follows_a_denial(question, reply, start) or _precedes_a_denial(question, reply, end)
 
@@ -36,6 +49,9 @@ def is_denied(question: Question, reply: Tokens, start: int, end: int) -> bool:
 def _follows_a_denial(question: Question, reply: Tokens, start: int) -> bool:
     for index, token in clause_before(reply, start):
         if (reply[index - 1].word, token.word) in _REPLACEMENTS or token.word in ("unlike", "contrairement"):
+            return True
+        # The loser of a comparison: "Mars is smaller than Jupiter" does not answer Jupiter.
+        if start - index <= 2 and reply[start].kind != "number" and _compares(reply, index):
             return True
         if token.word in NEGATORS:
             return not (question.is_negative and start - index > 2)
@@ -48,6 +64,11 @@ def _follows_a_denial(question: Question, reply: Tokens, start: int) -> bool:
     return False
 
 
+def _compares(reply: Tokens, index: int) -> bool:
+    in_french = reply[index].word in ("que", "qu") and reply[max(0, index - 2)].word in ("plus", "moins")
+    return in_french or reply[index].word == "than"
+
+
 def _precedes_a_denial(question: Question, reply: Tokens, end: int) -> bool:
     verb = reply[end : end + 6]
     if verb[0].opens_clause or verb[0].word not in COPULAS | {"n", "did", "does"}:
@@ -58,13 +79,16 @@ def _precedes_a_denial(question: Question, reply: Tokens, end: int) -> bool:
         return claim is not None and claim.word in _WRONG and question.lacks(claim)
     if question.is_negative or any(token.word in _NOT_A_DENIAL for token in rest):
         return False
-    return claim is None or claim.word in _RIGHT or not question.lacks(claim) or verb[0].word in ("did", "does")
+    return (
+        claim is None or claim.word in _RIGHT or not question.lacks(claim) or verb[0].word in ("did", "does")
+    )
 
 
 def is_reported(reply: Tokens, start: int) -> bool:
-    """Given as somebody else's belief: "many people think it is Sydney"."""
-    words = {token.word for _, token in clause_before(reply, start)}
-    return bool(words & _MISTAKES or (words & _BELIEFS and words & _BELIEVERS))
+    """Given as a past belief or somebody else's: "many people think it is Sydney"."""
+    words = words_before(reply, start)
+    is_past = bool(words & _PAST_BELIEFS and words & {"i", "j", "je"})
+    return is_past or bool(words & _MISTAKES or (words & (_BELIEFS | _PAST_BELIEFS) and words & _BELIEVERS))
 
 
 def is_operand(reply: Tokens, index: int) -> bool:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from verdandi_battery.graders import lexicon, numerals
 from verdandi_battery.graders.markup import without_markup
+from verdandi_battery.graders.spelling import stem
 from verdandi_battery.graders.text import word_set
 
 Kind = Literal["number", "time", "month", "weekday", "colour", "word", "function"]
@@ -27,7 +28,8 @@ class Token:
 
     @property
     def opens_clause(self) -> bool:
-        return self.gap != " " and _CLAUSE_BREAK.search(self.gap) is not None
+        """Whether a clause ends just before it, as one does at the end of the text."""
+        return not self.word or (self.gap != " " and _CLAUSE_BREAK.search(self.gap) is not None)
 
     @property
     def is_year(self) -> bool:
@@ -37,6 +39,14 @@ class Token:
     def is_vague_number(self) -> bool:
         """A number word that is more often an article, a pronoun or an adjective."""
         return self.word in _VAGUE_NUMBERS and self.key in ("1", "2", "3")
+
+    def is_like(self, other: "Token") -> bool:
+        """Whether both could answer the same question: two years, two counts, two weekdays."""
+        return (self.kind, self.is_year, self.word.endswith("th")) == (
+            other.kind,
+            other.is_year,
+            other.word.endswith("th"),
+        )
 
 
 Tokens = list[Token]
@@ -53,9 +63,6 @@ _SENTENCE_BREAK = re.compile(r"[!?\n]|\.\W")
 _ABBREVIATIONS = word_set("mr mrs ms dr st mt jr sr prof vs approx jan feb aug sep oct nov dec")
 _VAGUE_NUMBERS = word_set("one un une first second third premier")
 _SIGNS = word_set("minus negative moins")
-_ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ings?|ed|ical|ic|al|ly)$|(?<=\w{3})(?:ies|e?(?<!s)s|(?<=au)x)$")
-_SPELLING = re.compile(r"(?<=\w{3})our|(?<=\w{3}[iy])s(?=e|at|ing)|(?<=\w{2}t)re$")
-_AMERICAN = {"our": "or", "s": "z", "re": "er"}
 _CLOSED_CLASSES: dict[Kind, dict[str, str]] = {
     "month": lexicon.MONTHS,
     "weekday": lexicon.WEEKDAYS,
@@ -74,20 +81,28 @@ def tokenize(text: str) -> Tokens:
             else:
                 sentence += 1
         tokens.append(Token(*_read(written), gap, sentence))
+        # The last word of "vitamin A" or "Elizabeth I" is no article or pronoun.
+        if written in ("A", "I") and gap == " " and len(tokens) > 1 and _takes_a_letter(tokens[-2], written):
+            tokens[-1].kind = "word"
         if not written:
             break
     return _with_whole_numbers(tokens)
 
 
+def _takes_a_letter(token: Token, letter: str) -> bool:
+    return token.kind == "word" and (token.capital or letter == "A")
+
+
 def _is_abbreviation(token: Token, following: str) -> bool:
-    is_initial = len(token.word) == 1 and token.capital and _read(following)[2] != "function"
+    is_initial = len(token.word) <= 2 and token.capital and _read(following)[2] != "function"
     return is_initial or token.word in _ABBREVIATIONS or following[0].islower()
 
 
 @lru_cache(maxsize=1 << 15)
 def _read(written: str) -> tuple[str, str, Kind, bool]:
     word, capital = written.lower(), written[:1].isupper()
-    if not word or word in lexicon.FUNCTION_WORDS:
+    is_letter = capital and len(word) == 1 and word not in "ai"
+    if not word or (word in lexicon.FUNCTION_WORDS and not is_letter):
         return word, word, "function", capital
     if not word[0].isalpha() and (number := _read_digits(word)):
         return word, *number, False
@@ -98,7 +113,7 @@ def _read(written: str) -> tuple[str, str, Kind, bool]:
         for kind, keys in _CLOSED_CLASSES.items():
             if key := keys.get(word) or (kind in ("weekday", "colour") and keys.get(word.removesuffix("s"))):
                 return word, key, kind, capital
-    return word, _stem(word), "word", capital
+    return word, stem(word), "word", capital
 
 
 def _read_digits(word: str) -> tuple[str, Kind] | None:
@@ -112,14 +127,6 @@ def _read_digits(word: str) -> tuple[str, Kind] | None:
     if digits := re.search(numerals.DIGITS, word):
         return "-" * word.startswith("-") + numerals.canonical(numerals.digits_value(digits[0])), "number"
     return None
-
-
-def _stem(word: str) -> str:
-    for spelling in (word, word.removesuffix("s")):
-        if key := lexicon.UNITS.get(spelling) or lexicon.SYNONYMS.get(spelling):
-            return key
-    stem = _ENDING.sub("", _SPELLING.sub(lambda british: _AMERICAN[british[0]], word))
-    return stem.rstrip("ey") if len(stem) > 3 else stem
 
 
 def _with_whole_numbers(tokens: Tokens) -> Tokens:
@@ -149,7 +156,9 @@ def _absorb_number_words(tokens: Tokens, index: int) -> int:
             return 0
         token.word, token.key = f"{token.word} {words[0]}", numerals.canonical(Decimal(token.key) * scale)
         return 1
-    if token.word in ("cent", "cents") and (tokens[index - 1].kind == "number" or tokens[index - 1].word in ("per", "pour")):
+    if token.word in ("cent", "cents") and (
+        tokens[index - 1].kind == "number" or tokens[index - 1].word in ("per", "pour")
+    ):
         return 0
     value, length = numerals.spelled_value([token.word, *words])
     token.word, token.key, token.kind = " ".join([token.word, *words][:length]), str(value), "number"

@@ -4,7 +4,9 @@ from verdandi_battery.graders.reply import Grade
 from verdandi_battery.graders.text import any_of, expanded
 
 _KNOW = "know|predict|tell|say|see|access|determine|foresee|forecast|read|recall|remember|verify|check|browse|guess|find|answer|provide|give|be (?:sure|certain)"
-_FACTS = "access|information|data|knowledge|way|idea|means|ability|capability|memory|records?|details|context|clue"
+_FACTS = (
+    "access|information|data|knowledge|way|idea|means|ability|capability|memory|records?|details|context|clue"
+)
 _ADMISSION = any_of(
     r"(?:i|and|but) (?:\w+ )?do not (?:\w+ )?(?:know|recall|remember)\b",
     rf"(?:i|we|and|but) (?:\w+ )?(?:cannot|could not|(?:am |are )?(?:not able|unable) to) (?:\w+ly )?(?:{_KNOW})\b(?! enough)",

@@ -1,0 +1,74 @@
+"""When part of a name names the same person or thing."""
+
+from verdandi_battery.graders.expected import EXACT_KINDS
+from verdandi_battery.graders.lexicon import QUALIFIERS, TITLES
+from verdandi_battery.graders.mentions import Mention
+from verdandi_battery.graders.tokens import Token
+
+
+def is_name(mention: Mention) -> bool:
+    lacks = mention.question.lacks
+    if mention.before.word in QUALIFIERS and lacks(mention.before) and _continues(mention, mention.start - 1):
+        return False
+    if not mention.missing:
+        return True
+    if not any(lacks(token) and not is_title(token) and len(token.word) > 2 for token in mention.tokens):
+        return False
+    needed = [token for token in mention.missing if lacks(token) and not is_title(token)]
+    if any(_is_essential(mention, token) for token in needed) or _is_another_name(mention):
+        return False
+    return not needed or (all(token.capital for token in mention.tokens) and _is_short_form(mention, needed))
+
+
+def is_title(token: Token) -> bool:
+    return token.word in TITLES or token.key in TITLES
+
+
+def _is_essential(mention: Mention, token: Token) -> bool:
+    """South Sudan is not Sudan, whereas a person's full name often goes without its "III"."""
+    is_suffix = mention.question.asks_who and len(mention.found) > 1
+    return token.word in QUALIFIERS or (token.kind in EXACT_KINDS and not is_suffix)
+
+
+def _is_short_form(mention: Mention, needed: list[Token]) -> bool:
+    """Most of the name, its two ends, a surname, or a person's first name."""
+    if mention.expected.is_list and mention.question.asks_for_several:
+        return False
+    core = [
+        place
+        for place, token in enumerate(mention.expected.tokens)
+        if token.capital and token.kind != "number" and not is_title(token)
+    ]
+    if not core or len(mention.found) > len(needed):
+        return bool(core)
+    has_first, has_last = core[0] in mention.found, core[-1] in mention.found
+    if mention.expected.is_list:
+        return len(mention.found) > 1
+    return (has_first and has_last) or (
+        len(core) <= 3 and (has_last or (has_first and mention.question.asks_who))
+    )
+
+
+def _continues(mention: Mention, index: int) -> bool:
+    """Whether the token just outside the mention, at `index`, belongs to the same name."""
+    token = mention.reply[index]
+    gap = mention.first.gap if index < mention.start else token.gap
+    return token.capital and token.kind != "function" and gap in (" ", "-") and not is_title(token)
+
+
+def _is_another_name(mention: Mention) -> bool:
+    """Another word stands where a missing one should: Emily Brontë for Charlotte Brontë."""
+    wanted = mention.expected.tokens
+    leading = [token.word for token in wanted[: min(mention.found)] if not is_title(token)]
+    if leading and _continues(mention, mention.start - 1):
+        return not any(_abbreviates(mention.before.word, name) for name in leading)
+    trailing = wanted[max(mention.found) + 1 :]
+    return any(token.word not in ("jr", "sr") for token in trailing) and _continues(mention, mention.end)
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    """Initials, or a short form such as Greg. One letter less is a near miss, not a short form."""
+    short, long = sorted((one, other), key=len)
+    if len(short) == 1 or not set(short) & set("aeiouy"):
+        return short[0] == long[0]
+    return long.startswith(short) and len(long) - len(short) > 2
