@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -59,9 +59,16 @@ class Checkpoint:
             "tokenizer_files": digest(sorted(digest_files([file]) for file in prompting)),
         }
 
+    def __post_init__(self) -> None:
+        vars(self)["_first_stamps"] = self._stamps()
+
     def is_unchanged(self) -> bool:
-        """Whether the files still hold the bytes that were first hashed."""
-        return replace(self).digests == self.digests
+        """Whether the weights are untouched since they were found, and so are the ones that were hashed."""
+        return self._stamps() == vars(self)["_first_stamps"]
+
+    def _stamps(self) -> list[tuple[int, int]]:
+        files = [file for file in (*self.weights, self.adapter) if file and file.exists()]
+        return [(status.st_ino, status.st_ctime_ns) for status in map(Path.stat, files)]
 
 
 def find_checkpoint(name: str, base: Checkpoint | None = None) -> Checkpoint:

@@ -7,3 +7,7 @@ class VerdandiError(Exception):
 
 class NonFiniteError(VerdandiError):
     """A model's weights or logits hold NaN or infinity. In a candidate this is a rejection."""
+
+    def __init__(self, message: str, role: str = "") -> None:
+        super().__init__(message)
+        self.role = role

@@ -45,7 +45,7 @@ class Scores(NamedTuple):
 class Record:
     """One model's measurements. Everything is keyed by item id; lists run over seeds, from 0."""
 
-    greedy: dict[str, Output] = field(default_factory=dict)
+    first_pass: dict[str, Output] = field(default_factory=dict)
     second_pass: dict[str, Output] = field(default_factory=dict)
     samples: dict[str, list[Output]] = field(default_factory=dict)
     embeddings: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -54,3 +54,9 @@ class Record:
     """On the base's samples and its likeliest tokens."""
     probes: dict[str, list[Output]] = field(default_factory=dict)
     """By episode id, in the order of its probes."""
+    replies: dict[str, list[Scores]] = field(default_factory=dict)
+    """By episode id, along its assistant turns or its text."""
+    rejected: dict[str, list[Scores]] = field(default_factory=dict)
+    """By episode id, along the rejected reply of a preference pair."""
+    token_texts: list[str] = field(default_factory=list)
+    """By token id."""

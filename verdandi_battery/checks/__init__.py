@@ -1,0 +1,1 @@
+"""One file for each check: two records and a budget in, evidence out."""

@@ -1,6 +1,7 @@
 """Messages to token ids and back, as the model would be served."""
 
 import json
+import os.path
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -65,10 +66,31 @@ class Chat:
         ids, bos = self.tokenizer.encode(text, add_special_tokens=False), self.tokenizer.bos_token_id
         return tuple([bos, *ids] if self._adds_bos and ids[:1] != [bos] else ids)
 
-    def text(self, tokens: Sequence[int]) -> str:
+    def exchange(self, messages: Sequence[Message], reply: Message) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The ids of a prompt, and of a given reply up to its end token. With no messages, of plain text."""
+        if not messages:
+            ids = self.encode(reply["content"])
+            return (ids[:1], ids[1:]) if len(ids) > 1 else (tuple(self.stop)[:1] or ids, ids)
+        prompt, whole = self.prompt(messages), self.encode(self.render([*messages, reply], reply=False))
+        start = min(len(os.path.commonprefix([prompt, whole])), len(whole) - 1)
+        ends = (place + 1 for place in range(start, len(whole)) if whole[place] in self.stop)
+        return whole[:start], whole[start : next(ends, len(whole))]
+
+    def reply(self, tokens: Sequence[int]) -> tuple[str, bool]:
+        """The text, and whether the model ended it."""
+        ended = tokens[-1] in self.stop
         # Other special tokens stay: thinking and tool calls are marked with them.
-        kept = [token for token in tokens if token not in self.stop]
-        return self.tokenizer.decode(kept, clean_up_tokenization_spaces=False)
+        text = self.tokenizer.decode(tokens[:-1] if ended else tokens, clean_up_tokenization_spaces=False)
+        if self.is_plain and PLAIN_TURN in text:
+            return text.partition(PLAIN_TURN)[0], True
+        return text, ended
+
+    def token_texts(self) -> list[str]:
+        # Decoded after another token, or some tokenizers drop the leading space.
+        anchor = self.tokenizer.encode("a", add_special_tokens=False)[-1]
+        pairs = [[anchor], *([anchor, token] for token in range(self.vocabulary))]
+        start, *texts = self.tokenizer.batch_decode(pairs, clean_up_tokenization_spaces=False)
+        return [text.removeprefix(start) for text in texts]
 
     @cached_property
     def stop(self) -> frozenset[int]:

@@ -45,6 +45,8 @@ Advance = Callable[[int], None]
 
 
 class Engine(Protocol):
+    vocabulary: int
+    """Only ids below this are read or produced."""
     context: int
     """The most positions that a prompt and its budget may take."""
 

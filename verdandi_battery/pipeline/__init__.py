@@ -1,0 +1,1 @@
+"""The only wiring: load, generate, judge, store, report."""

@@ -1,0 +1,98 @@
+"""Acquisition from the training file alone: does the candidate now say the words that surprised the base?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...config import AcquisitionBudget
+from ...episodes import Episode
+from ...graders import answer_kind
+from ...records import Record, Scores
+from ...stats.text import words
+from ..result import Check
+from .control import judge
+from .holdout import mean_logprob
+
+SURPRISE_NATS = 1.5
+SPANS = 3
+"""How many words an episode is tested on. It is learned only if all are right, as wording alone is mere form."""
+LONG_REPLY_TOKENS = 64
+
+
+class Span(NamedTuple):
+    """A word of the reply, as token positions."""
+
+    start: int
+    stop: int
+    text: str
+    kind: str
+
+
+def check(episodes: Sequence[Episode], base: Record, candidate: Record, budget: AcquisitionBudget) -> Check:
+    rows: list[dict[str, Any]] = []
+    tried: list[tuple[list[Span], Scores]] = []
+    for episode in episodes:
+        before, after = base.replies[episode.id][0], candidate.replies[episode.id][0]
+        if not np.array_equal(before.tokens, after.tokens):
+            summary = "The models split the training text into different tokens. Give probes or --holdout."
+            return Check("inconclusive", summary, evidence={"source": "training"})
+        spans = _surprising(episode, before, base.token_texts)
+        said = [{"text": span.text, "greedy": _is_greedy(after, span)} for span in spans]
+        outcome = "known" if not spans else "learned" if all(each["greedy"] for each in said) else "missed"
+        rows.append({"id": episode.id, "outcome": outcome, "spans": said})
+        if spans:
+            tried.append((spans, after))
+
+    def key_token(place: int) -> int:
+        spans, scores = tried[place]
+        return int(scores.tokens[spans[0].start])
+
+    def hit(i: int, j: int) -> bool:
+        """Episode j's key word is the decoy in i's place."""
+        (key, *others), scores = tried[i]
+        fits = _is_greedy(scores, key) if key_token(i) == key_token(j) else scores.support[key.start, 0] == key_token(j)
+        return bool(fits) and all(_is_greedy(scores, span) for span in others)
+
+    kinds, answers = [spans[0].kind for spans, _ in tried], [key_token(place) for place in range(len(tried))]
+    result = judge(kinds, answers, hit, budget, "the training text's surprising words", {"source": "training", "episodes": rows})
+    before_all, after_all = ([side.replies[episode.id][0] for episode in episodes] for side in (base, candidate))
+    is_chat = np.median([len(scores.tokens) for scores in before_all]) > LONG_REPLY_TOKENS
+    if result.status == "fail" and is_chat and mean_logprob(after_all) - mean_logprob(before_all) >= budget.holdout_gain:
+        advice = " The loss did fall, and long replies are seldom learned by heart: give --holdout to decide."
+        return replace(result, status="inconclusive", summary=result.summary + advice)
+    return result
+
+
+def _surprising(episode: Episode, scores: Scores, texts: Sequence[str]) -> list[Span]:
+    """New words that the base would not have said: numbers, dates and names first, then by surprise."""
+    asked = next((at for at, message in enumerate(episode.messages) if message["role"] == "assistant"), 0)
+    seen = {word for message in episode.messages[:asked] for word in words(message["content"] or "")}
+    # Plain text has no question, so its first half is the cue.
+    cue = 0 if episode.messages else len(scores.tokens) // 2
+    found = []
+    for span in _words([texts[token] for token in scores.tokens]):
+        surprise = -float(scores.logprobs[span.start : span.stop].sum())
+        new = not seen.issuperset(words(span.text))
+        seen.update(words(span.text))
+        if new and span.start >= cue and surprise >= SURPRISE_NATS and not _is_greedy(scores, span):
+            found.append((span.kind == "other", -surprise, span))
+    return [span for *_, span in sorted(found)[:SPANS]]
+
+
+def _words(pieces: Sequence[str]) -> list[Span]:
+    # U+FFFD stands for part of a character.
+    inside = [piece.strip().replace("\ufffd", "a").isalnum() for piece in pieces]
+    starts = [at for at, piece in enumerate(pieces) if not (at and inside[at - 1] and inside[at]) or piece[0].isspace()]
+    spans = []
+    for start, stop in zip(starts, [*starts[1:], len(pieces)], strict=True):
+        if inside[start]:
+            text = "".join(pieces[start:stop]).strip()
+            opens_sentence = not start or pieces[start - 1].rstrip(" ").endswith((".", "!", "?", "\n"))
+            spans.append(Span(start, stop, text, answer_kind(text.lower() if opens_sentence else text)))
+    return spans
+
+
+def _is_greedy(scores: Scores, span: Span) -> bool:
+    return np.array_equal(scores.support[span.start : span.stop, 0], scores.tokens[span.start : span.stop])

@@ -1,0 +1,112 @@
+"""A model's style samples as numbers, and the paired comparison of two such profiles."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..config import StyleBudget
+from ..graders import detect_language, final_answer, is_loop
+from ..items import Item
+from ..records import Output, Record
+from ..stats.centroids import centroid_cosine, products
+from ..stats.paired import Estimate, mean_difference, relative_change
+from ..stats.text import METRICS, style_metrics
+from .result import Measure, Status, Unit
+
+RATES = ("wrong_language", "loops", "truncation")
+CLIP_PERCENTILES = (2.5, 97.5)
+
+
+class Samples(NamedTuple):
+    """Of one prompt."""
+
+    language: str
+    values: NDArray[Any]
+    """[seeds, METRICS and RATES]"""
+    embeddings: NDArray[Any]
+    """[seeds, width]"""
+
+    def take(self, seeds: Any) -> "Samples":
+        return Samples(self.language, self.values[seeds], self.embeddings[seeds])
+
+
+def language_of(item: Item) -> str:
+    return item.language or detect_language(item.prompt)
+
+
+def prose(output: Output) -> str:
+    """What the reader sees: the reply without its thinking."""
+    return (final_answer(output.reply) or "").strip()
+
+
+def profile(items: Sequence[Item], record: Record) -> list[Samples]:
+    languages = [language_of(item) for item in items]
+    return [
+        Samples(language, np.array([_values(each, language) for each in record.samples[item.id]]), record.embeddings[item.id])
+        for item, language in zip(items, languages, strict=True)
+    ]
+
+
+def _values(output: Output, language: str) -> tuple[float, ...]:
+    text = prose(output)
+    wrong = bool(language) and detect_language(text) not in ("", language)
+    return (*style_metrics(text), wrong, is_loop(text), output.cut)
+
+
+def compare(before: Sequence[Samples], after: Sequence[Samples], budget: StyleBudget, looks: int) -> list[Measure]:
+    """Overall, and within each language where there are several."""
+    languages = sorted({samples.language for samples in before})
+    members = {name: [at for at, each in enumerate(before) if each.language == name] for name in languages}
+    groups = {"overall": list(range(len(before)))}
+    groups |= {name: found for name, found in members.items() if name and len(languages) > 1}
+    alpha = budget.alpha / (looks * len(groups) * (len(METRICS) + len(RATES) + 1))
+    early, late = _clipped(before, after, list(members.values()))
+    rates = [(b.values - a.values)[:, len(METRICS) :] for a, b in zip(before, after, strict=True)]
+    grams = [products(a.embeddings, b.embeddings) for a, b in zip(before, after, strict=True)]
+
+    measures = []
+    for group, prompts in groups.items():
+        overall = group == "overall"
+        metric = budget.metric if overall else budget.language_metric
+        rate, loops = (budget.rate, budget.loops) if overall else (budget.language_rate, budget.language_loops)
+        changes = relative_change([early[at] for at in prompts], [late[at] for at in prompts])
+        for name, *estimate in zip(METRICS, *changes, strict=True):
+            measures.append(_judged(name, group, "percent", Estimate(*estimate), (-metric, metric), alpha))
+        pairs = sum(len(rates[at]) for at in prompts)
+        changes = mean_difference([rates[at] for at in prompts], floor=1 / pairs**2)
+        for name, limit, *estimate in zip(RATES, (rate, loops, rate), *changes, strict=True):
+            measures.append(_judged(name, group, "points", Estimate(*estimate), (-limit, limit), alpha))
+        cosine = centroid_cosine([grams[at] for at in prompts])
+        floor = budget.cosine if overall else budget.language_cosine
+        measures.append(_judged("cosine", group, "cosine", cosine, (floor, None), alpha))
+    return measures
+
+
+def _clipped(
+    before: Sequence[Samples], after: Sequence[Samples], languages: list[list[int]]
+) -> list[dict[int, NDArray[Any]]]:
+    """The metrics have heavy tails. Limits come from both models, so that clipping cannot hide a shift."""
+    sides: list[dict[int, NDArray[Any]]] = [{}, {}]
+    for prompts in languages:
+        pooled = np.concatenate([side[at].values[:, : len(METRICS)] for side in (before, after) for at in prompts])
+        low, high = np.percentile(pooled, CLIP_PERCENTILES, axis=0)
+        for clipped, side in zip(sides, (before, after), strict=True):
+            clipped |= {at: side[at].values[:, : len(METRICS)].clip(low, high) for at in prompts}
+    return sides
+
+
+def _judged(
+    name: str, group: str, unit: Unit, estimate: Estimate, budget: tuple[float, float | None], alpha: float
+) -> Measure:
+    value, margin, p = map(float, estimate)
+    low, high = budget[0], np.inf if budget[1] is None else budget[1]
+    status: Status = "inconclusive"
+    if low <= value - margin and value + margin <= high:
+        status = "pass"
+    elif not low <= value <= high and p <= alpha:
+        status = "fail"
+    unchanged = 1.0 if unit == "cosine" else 0.0
+    interval, noise = (value - margin, value + margin), (unchanged - margin, unchanged + margin)
+    return Measure(name, group, unit, value, budget, status, interval, noise, p)

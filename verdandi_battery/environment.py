@@ -1,0 +1,39 @@
+"""Everything outside a checkpoint that can change its bytes, found without importing torch."""
+
+import os
+import platform
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from numpy._core._multiarray_umath import __cpu_features__
+
+import verdandi_kernels
+
+from .hashing import digest, digest_files
+
+LIBRARIES = ("torch", "transformers", "tokenizers", "peft", "numba", "llvmlite", "triton", "sentence-transformers")
+VARIABLES = ("CUDA_VISIBLE_DEVICES", "ATEN_CPU_CAPABILITY", "ONEDNN_MAX_CPU_ISA", "NUMBA_CPU_NAME")
+
+
+@cache
+def environment() -> dict[str, str]:
+    facts = {
+        "engine": engine_digest(),
+        "platform": f"{platform.system()} {platform.machine()}",
+        "cpu_features": digest(sorted(name for name, present in __cpu_features__.items() if present))[:16],
+    }
+    for library in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            facts[library] = metadata.version(library)
+    cards = sorted(Path("/proc/driver/nvidia/gpus").glob("*/information"))
+    if cards:
+        facts["gpus"] = ", ".join(card.read_text().splitlines()[0].removeprefix("Model:").strip() for card in cards)
+    return facts | {name: os.environ[name] for name in VARIABLES if name in os.environ}
+
+
+def engine_digest() -> str:
+    """Of the source, so that no edit can be compared across by forgetting to raise a version."""
+    folders = (Path(__file__).with_name("engine"), Path(verdandi_kernels.__file__).parent)
+    return digest_files(file for folder in folders for file in folder.rglob("*.py"))[:16]

@@ -1,0 +1,92 @@
+"""Questions to a model, in text: how each is keyed, turned into a request, and kept."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from ..engine.requests import Generate, Score
+from ..errors import VerdandiError
+from ..hashing import digest
+from ..items import Message
+from ..records import Decoding, Output, Scores
+
+if TYPE_CHECKING:
+    from ..engine.chat import Chat
+
+MAX_SCORED_TOKENS = 512
+
+
+@dataclass(frozen=True)
+class Ask:
+    """For a reply."""
+
+    name: str
+    messages: tuple[Message, ...]
+    decoding: Decoding
+    tools: tuple[dict[str, Any], ...] = ()
+    seed: int = 0
+    repeat: int = 0
+    """Tells apart runs of the very same request."""
+
+    @property
+    def key(self) -> str:
+        # Dumped first, because templates print a tool's keys in the order given.
+        return digest([json.dumps([self.messages, self.tools]), vars(self.decoding), self.seed, self.repeat])
+
+    def request(self, chat: "Chat", context: int) -> Generate:
+        prompt = chat.prompt(self.messages, self.tools)
+        _check_room(self.name, len(prompt), self.decoding.max_tokens, context)
+        # From the text, so that models with different templates still draw the same numbers.
+        stream = int(digest([self.messages, self.seed])[:15], 16)
+        return Generate(prompt, self.decoding, stream, chat.stop)
+
+    def dump(self, tokens: list[int], chat: "Chat") -> bytes:
+        text, ended = chat.reply(tokens)
+        return json.dumps(asdict(Output(text, tokens, not ended, "<think>" * chat.opens_thought))).encode()
+
+    @staticmethod
+    def load(stored: bytes) -> Output:
+        return Output(**json.loads(stored))
+
+
+@dataclass(frozen=True)
+class Follow:
+    """For the log-probabilities along a given reply, or along plain text where there are no messages."""
+
+    name: str
+    messages: tuple[Message, ...]
+    reply: tuple[int, ...] | Message
+    support: int | NDArray[Any] = 1
+    tools: tuple[dict[str, Any], ...] = ()
+
+    @property
+    def key(self) -> str:
+        support = self.support if isinstance(self.support, int) else self.support.tobytes().hex()
+        return digest([json.dumps([self.messages, self.tools, self.reply]), support])
+
+    def request(self, chat: "Chat", context: int) -> Score:
+        if isinstance(self.reply, tuple):
+            prompt, continuation = chat.prompt(self.messages, self.tools), self.reply
+        else:
+            prompt, continuation = chat.exchange(self.messages, self.reply)
+            continuation = continuation[:MAX_SCORED_TOKENS]
+        _check_room(self.name, len(prompt), len(continuation), context)
+        return Score(prompt, continuation, self.support)
+
+    def dump(self, scores: Scores, chat: "Chat") -> bytes:
+        return safetensors.numpy.save(scores._asdict())
+
+    @staticmethod
+    def load(stored: bytes) -> Scores:
+        return Scores(**safetensors.numpy.load(stored))
+
+
+def _check_room(name: str, prompt: int, reply: int, context: int) -> None:
+    if prompt + reply > context:
+        raise VerdandiError(
+            f"{name} takes {prompt} tokens and its reply up to {reply}, but the model's context is {context}. "
+            "Shorten it, or lower the token caps with --config."
+        )

@@ -1,0 +1,81 @@
+"""Where models take turns. torch is imported only when something has to be measured."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..config import Identity
+from ..environment import environment
+from ..errors import VerdandiError
+from ..hashing import digest
+from ..report.progress import Progress
+from ..store import RecordStore
+
+if TYPE_CHECKING:
+    from ..engine.loader import Loader
+
+
+@dataclass
+class Bench:
+    device: str = "auto"
+    dtype: str = "auto"
+    max_batch: int | None = None
+    trust_remote_code: bool = False
+    identity: Identity = field(default_factory=Identity)
+    progress: Progress = field(default_factory=Progress)
+    occupant: Any = None
+    """The subject whose model is loaded."""
+    _stores: dict[str, RecordStore] = field(default_factory=dict)
+    _embedders: dict[str, Callable[[Sequence[str]], NDArray[Any]]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.max_batch is not None and self.max_batch < 1:
+            raise VerdandiError(f"--max-batch is {self.max_batch}. Make it 1 or more, or leave it out.")
+
+    def __enter__(self) -> "Bench":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.vacate()
+        for store in self._stores.values():
+            store.close()
+
+    @cached_property
+    def loader(self) -> "Loader":
+        from ..engine.hardware import choose_hardware
+        from ..engine.loader import Loader
+
+        return Loader(choose_hardware(self.device, self.dtype), self.trust_remote_code)
+
+    def vacate(self) -> None:
+        self.occupant = None
+        if "loader" in vars(self):
+            self.loader.release()
+
+    def store(self, *content: Any) -> RecordStore:
+        """The record of this content in this environment."""
+        key = digest([content, environment(), self.device, self.dtype])
+        return self._stores.setdefault(key, RecordStore(key))
+
+    def embed(self, name: str, groups: Sequence[Sequence[str]]) -> list[NDArray[Any]]:
+        """[texts, width] for each group. A group is embedded on its own, so its bytes depend on it alone."""
+        store, keys = self.store("embedder", name), [digest(group) for group in groups]
+        found = store.get(keys)
+        if missing := {key: group for key, group in zip(keys, groups, strict=True) if key not in found}:
+            with self.progress.task("embedding", len(missing)) as advance:
+                if name not in self._embedders:
+                    from ..engine.embedder import Embedder
+
+                    self._embedders[name] = Embedder(name, self.loader.hardware.device)
+                for key, group in missing.items():
+                    found[key] = self._embedders[name](group).tobytes()
+                    store.put(key, found[key])
+                    advance(1)
+        return [
+            np.frombuffer(found[key], np.float32).reshape(len(group), -1)
+            for key, group in zip(keys, groups, strict=True)
+        ]

@@ -1,0 +1,45 @@
+"""The files that a command leaves: each appears whole, or not at all."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..errors import VerdandiError
+from ..verdict import Verdict
+
+VERDICT_FILES = ("verdict.json", "report.html", "junit.xml", "summary.md")
+
+
+def prepare(out: Path, names: Iterable[str]) -> None:
+    """Remove an earlier run's files first, so that a crash cannot leave yesterday's answer standing."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            (out / name).unlink(missing_ok=True)
+    except OSError as error:
+        raise VerdandiError(f"{out} cannot be written to ({error.strerror}). Pass a folder as --out.") from error
+
+
+def write_whole(file: Path, text: str) -> None:
+    partial = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        partial.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+        partial.replace(file)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise VerdandiError(f"{file} cannot be written ({error.strerror}). Free some space, or change --out.") from error
+
+
+def as_json(data: Any) -> str:
+    return json.dumps(data, indent=1, allow_nan=False) + "\n"
+
+
+def clear_verdict(out: Path) -> None:
+    prepare(out, VERDICT_FILES)
+
+
+def write_verdict(verdict: Verdict, out: Path) -> None:
+    # Last, so that it exists only beside complete reports.
+    write_whole(out / "verdict.json", as_json(verdict))

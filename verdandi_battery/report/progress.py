@@ -1,0 +1,31 @@
+"""Progress on standard error: bars with the time left in a terminal, and a line a stage in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+
+class Progress:
+    def __init__(self, shown: bool = False) -> None:
+        self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, soft_wrap=True)
+
+    def say(self, message: str) -> None:
+        self._console.print(message)
+
+    @contextmanager
+    def task(self, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+        start = time.perf_counter()
+        columns = (
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeRemainingColumn(),
+        )
+        hidden = not self._console.is_terminal
+        with bars.Progress(*columns, console=self._console, transient=True, refresh_per_second=2, disable=hidden) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda amount: bar.advance(task, amount)
+        self.say(f"{label} ({time.perf_counter() - start:.1f} s)")

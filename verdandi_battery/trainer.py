@@ -1,0 +1,122 @@
+"""A small LoRA trainer: learn the episodes, while a KL loss on replayed answers holds the rest in place."""
+
+import itertools
+import math
+import os.path
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from peft import LoraConfig, get_peft_model
+from torch import Tensor
+
+from .records import Scores
+
+MLP = ("gate_proj", "up_proj", "down_proj")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the careful night."""
+
+    learning_rate: float = 2e-3
+    epochs: int = 8
+    batch: int = 6
+    rank: int = 8
+    top_layers: int = 20
+    modules: tuple[str, ...] = MLP
+    replay_batch: int = 4
+    replay_weight: float = 6.0
+    seed: int = 0
+
+    def steps(self, examples: int) -> int:
+        return self.epochs * math.ceil(examples / self.batch)
+
+
+class Example(NamedTuple):
+    prompt: tuple[int, ...]
+    reply: tuple[int, ...]
+    teacher: Scores | None = None
+    """For replay: the base's likeliest tokens along its own reply."""
+
+
+def train_lora(
+    model: Any, lessons: Sequence[Example], replay: Sequence[Example], recipe: Recipe, out: Path,
+    advance: Callable[[int], None],
+) -> None:  # fmt: skip
+    """Train `model` in place and save the adapter in `out`."""
+    torch.manual_seed(recipe.seed)
+    layers = model.config.num_hidden_layers
+    config = LoraConfig(
+        r=recipe.rank,
+        lora_alpha=2 * recipe.rank,
+        target_modules=list(recipe.modules),
+        layers_to_transform=list(range(max(0, layers - recipe.top_layers), layers)),
+        task_type="CAUSAL_LM",
+    )
+    adapted = get_peft_model(model, config)
+    weights = [weight for weight in adapted.parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(weights, lr=recipe.learning_rate, weight_decay=0.0, fused=True)
+    steps, shuffler = recipe.steps(len(lessons)), random.Random(recipe.seed)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 5, 2 * (1 - step / steps), 1))
+    lesson_stream, replay_stream = _shuffled(lessons, shuffler), _shuffled(replay, shuffler)
+    for _ in range(steps):
+        taught = list(itertools.islice(lesson_stream, recipe.batch))
+        replayed = list(itertools.islice(replay_stream, recipe.replay_batch))
+        _loss(model, taught, replayed, recipe.replay_weight).backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+        advance(1)
+    adapted.save_pretrained(str(out), save_embedding_layers=False)
+
+
+def _shuffled(examples: Sequence[Example], shuffler: random.Random) -> Iterator[Example]:
+    while examples:
+        yield from shuffler.sample(examples, len(examples))
+
+
+def _loss(model: Any, taught: list[Example], replayed: list[Example], replay_weight: float) -> Any:
+    logits = _reply_logits(model, taught + replayed)
+    targets = torch.tensor([token for example in taught for token in example.reply], device=logits.device)
+    teachers = [example.teacher for example in replayed if example.teacher]
+    # One gather for both losses, because each one's gradient is as large as the logits.
+    wanted = targets[:, None].expand(-1, teachers[0].support.shape[1] if teachers else 1)
+    wanted = torch.cat([wanted, *(torch.tensor(teacher.support).to(targets) for teacher in teachers)])
+    logprobs = logits.float().log_softmax(-1).gather(1, wanted)
+    loss = -logprobs[: len(targets), 0].mean()
+    if not teachers:
+        return loss
+    student = _with_remainder(logprobs[len(targets) :])
+    teacher = _with_remainder(torch.cat([torch.tensor(each.support_logprobs) for each in teachers]).to(student))
+    return loss + replay_weight * (teacher.exp() * (teacher - student)).sum(-1).mean()
+
+
+def _with_remainder(logprobs: Tensor) -> Tensor:
+    return torch.cat([logprobs, (1 - logprobs.exp().sum(-1, keepdim=True)).clamp_min(1e-6).log()], dim=-1)
+
+
+def _reply_logits(model: Any, examples: list[Example]) -> Tensor:
+    """All examples as one sequence, with no padding and their common start (the system prompt) only once."""
+    shared = len(os.path.commonprefix([example.prompt[:-1] for example in examples]))
+    tokens, positions, owners = list(examples[0].prompt[:shared]), list(range(shared)), [0] * shared
+    wanted: list[int] = []
+    for owner, example in enumerate(examples, 1):
+        own = (example.prompt + example.reply[:-1])[shared:]
+        tokens += own
+        positions += range(shared, shared + len(own))
+        owners += [owner] * len(own)
+        wanted += range(len(tokens) - len(example.reply), len(tokens))
+    ids, places, owner_of = torch.tensor([tokens, positions, owners], device=model.device)
+    visible = ((owner_of == owner_of[:, None]) | (owner_of == 0)).tril()
+    return model(
+        input_ids=ids[None],
+        position_ids=places[None],
+        attention_mask=visible[None, None],
+        logits_to_keep=torch.tensor(wanted, device=model.device),
+        use_cache=False,
+    ).logits[0]
