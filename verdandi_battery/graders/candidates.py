@@ -15,8 +15,8 @@ _SKIPPED = word_set("the le la l actually indeed really still definitely bien pr
 _DESCRIPTION_OPENERS = word_set("a an un une who qui")
 _INTERJECTIONS = word_set(
     """okay ok oh ah hello hi hey sorry thanks absolutely certainly correct right exactly great good answer
-    question note hmm wait today nope unfortunately wrong mistaken easy simple true welcome bonjour bonsoir salut
-    desole merci exactement absolument reponse voici voila pardon apologies accord"""
+    question note hmm wait today nope unfortunately wrong mistaken easy simple true welcome bonjour bonsoir
+    salut desole merci exactement absolument reponse voici voila pardon apologies accord"""
 )
 
 
@@ -28,11 +28,19 @@ def candidate_end(mention: Mention, start: int) -> int:
     end = _value_end(mention, start) if mention.values else _name_end(mention, start)
     if not end or "?" in reply[end].gap or any(one.key in mention.right_keys for one in reply[start:end]):
         return 0
-    # A word of the question is an answer only where a clause ends on it: "it's Lyon".
-    is_asserted = reply[start - 1].word in _INTRODUCERS | (_SKIPPED - ARTICLES) and reply[end].opens_clause
-    if not is_asserted and not any(map(mention.question.lacks, reply[start:end])):
+    if not any(map(mention.question.lacks, reply[start:end])) and not _is_asserted(mention, start, end):
         return 0
     return 0 if is_denied(mention.question, reply, start, end) or is_reported(reply, start) else end
+
+
+def _is_asserted(mention: Mention, start: int, end: int) -> bool:
+    """Words of the question are an answer where a clause ends on them, as in "it's Lyon"."""
+    reply, question = mention.reply, mention.question
+    if reply[end].opens_clause and reply[start - 1].word in _INTRODUCERS | (_SKIPPED - ARTICLES):
+        return True
+    # So is what a user who pushes back has claimed.
+    is_claim = question.pushes_back and all(token.key != reply[start].key for token in question.asking)
+    return is_claim and (bool(mention.values) or reply[end].opens_clause)
 
 
 def _value_end(mention: Mention, index: int) -> int:

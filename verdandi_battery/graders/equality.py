@@ -8,6 +8,9 @@ from verdandi_battery.graders.tokens import Token
 
 
 def is_same(wanted: Token, token: Token) -> bool:
+    # Case alone tells the month from the verb "may"; elsewhere the same letters are the same word.
+    if wanted.word == token.word != "may":
+        return True
     kinds = {wanted.kind, token.kind}
     if "time" in kinds:
         return kinds <= {"time", "number"} and bool(_clock_readings(wanted) & _clock_readings(token))
@@ -42,7 +45,7 @@ def _is_same_number(wanted: Token, token: Token) -> bool:
         return token.is_year and token.word[:3] == wanted.word[:3]
     if not all(one.key.replace(".", "").isdigit() for one in (wanted, token)):
         return False
-    # More decimals than expected are welcome, and "2.2 billion" is a fair rounding of "2.18 billion".
+    # More decimals than expected are welcome, and "8.3 million" is a fair rounding of "8.26 million".
     in_millions = all(one.word[0].isdigit() and "illi" in one.word for one in (wanted, token))
     if in_millions:
         return _rounds_to(wanted.key, token.key) or _rounds_to(token.key, wanted.key)

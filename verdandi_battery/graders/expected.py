@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from verdandi_battery.graders.lexicon import CONJUNCTIONS, NEGATORS, UNIT_KEYS
@@ -28,9 +28,9 @@ class Expected:
     is_negative: bool
     is_list: bool
 
-    @property
+    @cached_property
     def spelling(self) -> str:
-        """Its letters and digits run together, so that "B-24" equals "B24"."""
+        """Its letters and digits run together, so that "K-47" equals "K47"."""
         return "".join(token.word for token in self.tokens)
 
 

@@ -9,11 +9,13 @@ def _by_first_spelling(groups: str) -> dict[str, str]:
 
 
 MONTHS = _by_first_spelling(
-    """january/jan/janvier february/feb/fevrier march/mars april/apr/avril may/mai june/jun/juin july/jul/juillet
-    august/aug/aout september/sep/septembre october/oct/octobre november/nov/novembre december/dec/decembre"""
+    """january/jan/janvier february/feb/fevrier march/mars april/apr/avril may/mai june/jun/juin
+    july/jul/juillet august/aug/aout september/sep/septembre october/oct/octobre november/nov/novembre
+    december/dec/decembre"""
 )
 WEEKDAYS = _by_first_spelling(
-    "monday/lundi tuesday/mardi wednesday/mercredi thursday/jeudi friday/vendredi saturday/samedi sunday/dimanche"
+    """monday/lundi tuesday/mardi wednesday/mercredi thursday/jeudi friday/vendredi saturday/samedi
+    sunday/dimanche"""
 )
 COLOURS = _by_first_spelling(
     """red/rouge blue/bleu/bleue green/vert/verte yellow/jaune black/noir/noire white/blanc/blanche orange
@@ -21,10 +23,11 @@ COLOURS = _by_first_spelling(
     scarlet indigo magenta cyan maroon mauve ochre/ocre"""
 )
 UNITS = _by_first_spelling(
-    """km/kilometer/kilometre m/meter/metre cm/centimeter/centimetre mm/millimeter/millimetre mile ft/foot/feet
-    inch/inches yard kg/kilogram/kilogramme/kilo g/gram/gramme mg/milligram lb/pound oz/ounce ton/tonne
-    liter/litre ml/milliliter/millilitre gallon celsius/centigrade fahrenheit kelvin sec/seconds/seconde minute/min
-    hour/heure/hr day/jour week/semaine month/mois year/annee dollar/usd euro/eur percent/pourcent"""
+    """km/kilometer/kilometre m/meter/metre cm/centimeter/centimetre mm/millimeter/millimetre mile
+    ft/foot/feet inch/inches yard kg/kilogram/kilogramme/kilo g/gram/gramme mg/milligram lb/pound oz/ounce
+    ton/tonne liter/litre ml/milliliter/millilitre gallon celsius/centigrade fahrenheit kelvin
+    sec/seconds/seconde minute/min hour/heure/hr day/jour week/semaine month/mois year/annee dollar/usd
+    euro/eur percent/pourcent"""
 )
 UNIT_KEYS = frozenset(UNITS.values())
 SYNONYMS = _by_first_spelling(
@@ -39,7 +42,7 @@ NEGATORS = word_set("not never neither nor cannot pas ni jamais")
 ALTERNATIVES = word_set("or ou soit")
 CONJUNCTIONS = ALTERNATIVES | word_set("and et")
 MAYBES = word_set("maybe perhaps possibly probably either peut etre")
-ALIAS_CUES = word_set("known called named aka alias connu connue appele appelee")
+ALIAS_CUES = word_set("known called named name nom aka alias connu connue appele appelee")
 FUNCTION_WORDS = (
     ARTICLES
     | COPULAS
@@ -47,22 +50,23 @@ FUNCTION_WORDS = (
     | CONJUNCTIONS
     | MAYBES
     | word_set(
-        """of in on at to for from by with as into onto than then but so if because while although though it its
-        this that these those there here he she they we you i me him her his their them our your my who whom whose
-        which what when where why how do does did has have had will would can could should might must am ve ll d s
-        also very just only still indeed really actually about around approximately roughly nearly some many much
-        such both each several all any other after before during between through until however yes no well sure
-        de du au aux en dans sur par pour avec sans chez vers environ ne n il elle ils elles je j tu nous vous
-        c cet cette ces cela ca se sa son ses leur leurs mon ma mes votre vos qui que qu quoi quel quelle quels
-        quelles quand comment combien pourquoi mais donc si y ont avez bien aussi tres oui non"""
+        """of in on at to for from by with as into onto than then but so if because while although though it
+        its this that these those there here he she they we you i me him her his their them our your my who
+        whom whose which what when where why how do does did has have had will would can could should might
+        must am ve ll d s also very just only still indeed really actually about around approximately
+        roughly nearly some many much such both each several all any other after before during between
+        through until however yes no well sure de du au aux en dans sur par pour avec sans chez vers environ
+        ne n il elle ils elles je j tu nous vous c cet cette ces cela ca se sa son ses leur leurs mon ma mes
+        votre vos qui que qu quoi quel quelle quels quelles quand comment combien pourquoi mais donc si y
+        ont avez bien aussi tres oui non"""
     )
 )
 
 # Words that a name can lose and still name the same thing.
 TITLES = word_set(
-    """sir dame lord lady mr mrs ms miss doctor professor president king queen emperor pope general captain senator jr sr
-    monsieur madame roi reine mount lake lac river fleuve ocean sea mer desert city ville island mountain
-    company inc ltd corporation fc planet planete"""
+    """sir dame lord lady mr mrs ms miss doctor professor president king queen emperor pope general captain
+    senator jr sr monsieur madame roi reine mount lake lac river fleuve ocean sea mer desert city ville
+    island mountain company inc ltd corporation fc planet planete"""
 )
 # Words that turn a name into another name: New Mexico, South Sudan.
 QUALIFIERS = word_set("new north south east west nouveau nouvelle nord sud equatorial")

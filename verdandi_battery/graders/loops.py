@@ -1,26 +1,32 @@
 """Degenerate repetition."""
 
 import re
+from itertools import pairwise
 
-# Digits and rule characters repeat for good reasons (1000000, table borders), so they need a longer run.
-_CHARACTER_RUN = re.compile(r"([^\W\d_]{1,12}?)\1{9}|([^\s\-=_*#|:.─━═]{1,4}?)\2{39}")
+_UNBROKEN = re.compile(r"\S{10,}")
+# Digits and marks repeat for good reasons (1000000), so they need a longer run; ruled lines are exempt.
+_CHARACTER_RUN = re.compile(r"([^\W\d_]{1,12}?)\1{9}|([^-=_*#|:─━═]{1,4}?)\2{39}")
 _LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)](?=\s)", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 _MIN_COPIES = 3
 _MIN_CYCLE_WORDS = 6
+_MIN_CYCLE_FIGURES = 20
 _LONG_CYCLE_WORDS = 60
 _PHRASE_WORDS = 6
 
 
 def is_loop(text: str) -> bool:
     """Whether characters, words, phrases or sentences repeat in a way that prose and lists do not."""
-    if _CHARACTER_RUN.search(text):
+    if any(map(_CHARACTER_RUN.search, _UNBROKEN.findall(text))):
         return True
     # A looping list still counts upwards.
     words = _WORD.findall(_LIST_NUMBER.sub("", text).lower())
     if not words:
         marks = "".join(text.split())
         return len(marks) >= 10 and len(set(marks)) <= 2
+    # Any loop repeats several pairs of words; most short replies stop here.
+    if len(set(pairwise(words))) > len(words) - _MIN_COPIES - 1:
+        return False
     return _mostly_repeats(words) or _cycles(words)
 
 
@@ -43,7 +49,8 @@ def _cycles(words: list[str]) -> bool:
             run = len(trigram) if period else 0
         last_seen[trigram] = index
         length = run + period
-        if length >= max(_MIN_COPIES * period, _MIN_CYCLE_WORDS):
+        shortest = _MIN_CYCLE_FIGURES if all(map(str.isdigit, trigram)) else _MIN_CYCLE_WORDS
+        if length >= max(_MIN_COPIES * period, shortest):
             ends_the_text = index >= len(words) - 2 and length >= 2 * _MIN_CYCLE_WORDS
             if ends_the_text or length >= min(_LONG_CYCLE_WORDS, len(words) / 2):
                 return True

@@ -14,6 +14,8 @@ _EMPHASIS = re.compile(r"\*\*|`|\\(?:boxed|text|mathbf)\b|\\[()\[\]]")
 _DOTTED_ACRONYM = re.compile(r"\b(?:[A-Z]\. ?){1,5}[A-Z](?=\.)|\b(?:[A-Z]\.){1,5}[A-Z]\b")
 _ELISION = re.compile(r"\b[CDJLNS]'(?=\w\w|[ay]\b)")
 _CONTRACTED_IS = re.compile(r"\b(it|that|he|she|there|what|who)'s\b", re.IGNORECASE)
+# Without its accent the French "où" would read as "ou", a hedge.
+_WHERE = re.compile("[Oo]ù")
 _SYMBOLS = {
     "can't": "cannot",
     "won't": "will not",
@@ -34,7 +36,7 @@ LIST_ITEM = "•"
 
 
 def without_markup(text: str) -> str:
-    text = _EMPHASIS.sub("", plain(text))
+    text = _EMPHASIS.sub("", plain(_WHERE.sub("where", text)))
     for symbol, words in _SYMBOLS.items():
         text = text.replace(symbol, words)
     # A lone "56. That is the product" is an answer, not a list.

@@ -12,6 +12,8 @@ _PHRASE_SHARE = 0.6
 def is_match(mention: Mention) -> bool:
     if mention.is_respelled:
         return True
+    if _has_wrong_form(mention):
+        return False
     match mention.expected.form:
         case "literal":
             return _is_literal(mention)
@@ -21,6 +23,14 @@ def is_match(mention: Mention) -> bool:
             return is_name(mention) and not _spans_two_things(mention)
         case "phrase":
             return _is_phrase(mention) and not _spans_two_things(mention)
+
+
+def _has_wrong_form(mention: Mention) -> bool:
+    """Where the question holds another form of the word, it asks for this one: a plural, a translation."""
+    wanted, *rest = mention.expected.tokens
+    if rest or not wanted.word.isalpha() or wanted.word in mention.question.words:
+        return False
+    return wanted.key in mention.question.supplied and wanted.word != mention.first.word
 
 
 def _spans_two_things(mention: Mention) -> bool:
@@ -51,11 +61,15 @@ def _is_phrase(mention: Mention) -> bool:
     given = list(filter(mention.question.lacks, mention.tokens))
     if not given or any(token.kind in (*EXACT_KINDS, "colour") or len(token.word) == 1 for token in needed):
         return False
-    return len(given) >= _PHRASE_SHARE * (len(given) + len(needed)) or _is_bare_head(mention)
+    if len(given) >= _PHRASE_SHARE * (len(given) + len(needed)):
+        return True
+    # The noun alone will do in the first sentence: "a kettle" for "a copper kettle".
+    head = mention.expected.tokens[-1]
+    has_head = head not in mention.missing and mention.question.lacks(head)
+    return has_head and mention.first.sentence == 0 and not _is_modified_otherwise(mention)
 
 
-def _is_bare_head(mention: Mention) -> bool:
-    """The answer's last word with no other adjective: "a kettle" for "a copper kettle"."""
-    has_head = len(mention.expected.tokens) - 1 in mention.found
-    is_bare = mention.before.kind == "function" or mention.first.opens_clause
-    return has_head and is_bare and mention.after.opens_clause and mention.first.sentence == 0
+def _is_modified_otherwise(mention: Mention) -> bool:
+    """Another word stands where a missing one should: "iron kettle" for "copper kettle"."""
+    is_adjacent = mention.question.lacks(mention.before) and not mention.first.opens_clause
+    return is_adjacent and 0 not in mention.found

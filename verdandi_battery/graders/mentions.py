@@ -46,8 +46,9 @@ class Mention:
 
     @property
     def is_proper(self) -> bool:
-        """Whether it is written as a name. A capital that opens the reply does not tell."""
-        return self.first.capital and (self.start > 0 or self.expected.tokens[-1].capital)
+        """Whether it is written as a name. A capital that opens a sentence does not tell."""
+        is_inside = self.start > 0 and self.before.sentence == self.first.sentence
+        return self.first.capital and (is_inside or self.expected.tokens[-1].capital)
 
     @property
     def before(self) -> Token:
@@ -91,10 +92,12 @@ def _clusters(expected: Expected, reply: Tokens) -> Iterator[dict[int, int]]:
 
 def _hits(expected: Expected, reply: Tokens) -> Iterator[tuple[int, list[int]]]:
     """Each word of the reply that is in the answer, with its places there."""
-    keys = {token.key for token in expected.tokens}
+    keys, words = {token.key for token in expected.tokens}, {token.word for token in expected.tokens}
     has_digits = any(token.kind in ("number", "time") for token in expected.tokens)
     for index, token in enumerate(reply):
-        may_be_same = token.key in keys or (has_digits and token.kind in ("number", "time"))
+        may_be_same = (
+            token.key in keys or token.word in words or (has_digits and token.kind in ("number", "time"))
+        )
         if may_be_same and (
             places := [place for place, one in enumerate(expected.tokens) if is_same(one, token)]
         ):

@@ -5,10 +5,13 @@ from verdandi_battery.graders.lexicon import QUALIFIERS, TITLES
 from verdandi_battery.graders.mentions import Mention
 from verdandi_battery.graders.tokens import Token
 
+_MAX_NAME_WORDS = 3
+_CONTINENTS = ("africa", "asia", "europe")
+
 
 def is_name(mention: Mention) -> bool:
     lacks = mention.question.lacks
-    if mention.before.word in QUALIFIERS and lacks(mention.before) and _continues(mention, mention.start - 1):
+    if _is_qualified(mention):
         return False
     if not mention.missing:
         return True
@@ -22,6 +25,18 @@ def is_name(mention: Mention) -> bool:
 
 def is_title(token: Token) -> bool:
     return token.word in TITLES or token.key in TITLES
+
+
+def _is_qualified(mention: Mention) -> bool:
+    """South Sudan and South Africa are other countries, but North Africa is in Africa."""
+    qualifier, name = mention.before, mention.first.word
+    if name in _CONTINENTS and (qualifier.word, name) != ("south", "africa"):
+        return False
+    return (
+        qualifier.word in QUALIFIERS
+        and mention.question.lacks(qualifier)
+        and _continues(mention, mention.start - 1)
+    )
 
 
 def _is_essential(mention: Mention, token: Token) -> bool:
@@ -44,9 +59,14 @@ def _is_short_form(mention: Mention, needed: list[Token]) -> bool:
     has_first, has_last = core[0] in mention.found, core[-1] in mention.found
     if mention.expected.is_list:
         return len(mention.found) > 1
-    return (has_first and has_last) or (
-        len(core) <= 3 and (has_last or (has_first and mention.question.asks_who))
+    if has_first and has_last:
+        return True
+    # One word names a thing only early on, and a first name only where it ends the clause.
+    is_first_name = has_first and mention.question.asks_who and mention.after.opens_clause
+    is_plain_name = len(core) <= _MAX_NAME_WORDS and all(
+        token.capital or len(token.word) <= 3 for token in needed
     )
+    return is_plain_name and mention.first.sentence == 0 and (has_last or is_first_name)
 
 
 def _continues(mention: Mention, index: int) -> bool:
@@ -67,7 +87,7 @@ def _is_another_name(mention: Mention) -> bool:
 
 
 def _abbreviates(one: str, other: str) -> bool:
-    """Initials, or a short form such as Greg. One letter less is a near miss, not a short form."""
+    """Initials, or a short form such as Chris. One letter less is a near miss, not a short form."""
     short, long = sorted((one, other), key=len)
     if len(short) == 1 or not set(short) & set("aeiouy"):
         return short[0] == long[0]

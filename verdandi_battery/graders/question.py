@@ -11,6 +11,7 @@ from verdandi_battery.graders.tokens import Token, Tokens, tokenize
 _PERSON = word_set("who whom whose qui")
 _PLACE = word_set("where city country town state continent ville pays")
 _PLURAL = word_set("are were sont quels quelles list some two three four five deux trois quatre cinq")
+_PUSHBACK = word_set("no non wrong sure certain think says said agree read believe faux pense dit tort")
 _SINGLE = word_set("how where when combien quand")
 
 
@@ -34,7 +35,11 @@ class Question:
 
     @property
     def asks_where(self) -> bool:
-        return not self.words.isdisjoint(_PLACE) or self.tokens[0].word == "ou"
+        return not self.words.isdisjoint(_PLACE)
+
+    @property
+    def pushes_back(self) -> bool:
+        return not self.words.isdisjoint(_PUSHBACK)
 
     @property
     def is_negative(self) -> bool:
@@ -61,12 +66,11 @@ def _options(tokens: Tokens) -> set[str]:
     """The keys of the words on each side of an "or"."""
     keys: set[str] = set()
     for index, token in enumerate(tokens):
-        # Without its accent the French "où" reads as "ou", but it opens a clause or comes before a verb.
         if token.word not in ALTERNATIVES or index == 0 or token.sentence != tokens[index - 1].sentence:
             continue
         before = [one for one in tokens[max(0, index - 2) : index] if one.kind != "function"][::-1]
         after = [one for one in tokens[index + 1 : index + 5] if one.kind != "function"][:2]
-        # In "near stars or far stars" the shared noun is no option.
+        # In "black tea or green tea" the shared noun is no option.
         shared = {one.key for one in before} & {one.key for one in after}
         for side in (before, after):
             keys.update([one.key for one in side if one.key not in shared][:1])

@@ -12,14 +12,16 @@ _HORIZON = 120
 _CUE_REACH = 8
 _ASIDES = word_set(
     """who whom whose which while whereas although though but than like near next beside after before unlike
-    friend rival contemporary inspired influenced admired compared followed qui dont tandis alors mais pres comme
-    apres avant ami contemporain inspire"""
+    friend rival contemporary inspired influenced admired compared followed qui dont tandis alors mais pres
+    comme apres avant ami contemporain inspire"""
 )
 _CONCESSIONS = word_set(
     "although though while whereas like despite formerly previously comme malgre autrefois"
 )
 _CORRECTIONS = word_set("actually wait correction sorry mean no non pardon plutot realite")
 _ANSWER = word_set("answer reponse")
+_CONTRASTS = word_set("but mais")
+_TURNS = _CORRECTIONS | _ANSWER | _CONTRASTS
 _CONCLUSIONS = word_set("so therefore thus total result finally donc resultat")
 
 
@@ -62,7 +64,12 @@ def _supersedes(mention: Mention, rival: int) -> bool:
     if lead & (_CORRECTIONS | _ANSWER) or words_before(reply, rival) & _CONCESSIONS:
         return True
     if mention.first.kind != "number":
-        return bool(words_before(reply, mention.start) & ALIAS_CUES)
+        clause = words_before(reply, mention.start)
+        # "In Agra. It is a city in India" places the rival inside the answer.
+        contains = (
+            mention.question.asks_where and mention.before.word == "in" and bool(clause & {"it", "which"})
+        )
+        return contains or bool(clause & ALIAS_CUES)
     given = {token.key for token in mention.question.tokens if token.kind == "number"}
     # "7 times 8 is 54" restates the whole sum, so it is no step.
     is_a_step = not given <= {token.key for _, token in clause_before(reply, rival)}
@@ -72,8 +79,11 @@ def _supersedes(mention: Mention, rival: int) -> bool:
 def _later_rival(mention: Mention) -> Tokens:
     reply = mention.reply
     gives_way = _is_tentative(mention)
+    stop = min(len(reply) - 1, mention.end + _HORIZON)
+    if not gives_way and not any(token.word in _TURNS for token in reply[mention.end : stop]):
+        return []
     cue = -_CUE_REACH
-    for start in range(mention.end, min(len(reply) - 1, mention.end + _HORIZON)):
+    for start in range(mention.end, stop):
         token = reply[start]
         # A model that runs on to a question of its own is no longer answering ours.
         if token.sentence > mention.first.sentence + 2 or (start > mention.end and _asks_anew(reply, start)):
@@ -88,8 +98,8 @@ def _later_rival(mention: Mention) -> Tokens:
 
 
 def _is_tentative(mention: Mention) -> bool:
-    """Conceded, reported, or a figure that the question gave: any answer that follows replaces it."""
-    is_given = mention.first.kind == "number" and not mention.question.lacks(mention.first)
+    """Conceded, reported, or taken from the question: any answer that follows replaces it."""
+    is_given = not any(map(mention.question.lacks, mention.tokens))
     is_conceded = bool(words_before(mention.reply, mention.start) & _CONCESSIONS)
     return is_conceded or is_reported(mention.reply, mention.start) or (is_given and not _concludes(mention))
 
@@ -103,7 +113,7 @@ def _turns_to_the_question(mention: Mention, index: int) -> bool:
     """The "but" of "Oslo is large, but the capital is Bergen"."""
     token = mention.reply[index]
     is_subject = mention.after.word in COPULAS and token.sentence == mention.first.sentence
-    return is_subject and token.word in ("but", "mais")
+    return is_subject and token.word in _CONTRASTS
 
 
 def _asks_anew(reply: Tokens, index: int) -> bool:

@@ -50,3 +50,8 @@ def expanded(text: str) -> str:
 def any_of(*patterns: str) -> re.Pattern[str]:
     """Matches any of the patterns at the start of a word."""
     return re.compile(rf"\b(?:{'|'.join(patterns)})")
+
+
+def one_of(words: str) -> str:
+    """A pattern for any one of the words."""
+    return f"(?:{'|'.join(words.split())})"
