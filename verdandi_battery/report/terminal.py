@@ -1,17 +1,110 @@
+"""Results for a terminal: coloured and at most a screen there, plain and whole in a pipe."""
+
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
 
-def print_verdict(verdict: dict[str, Any], out: Any) -> None:
-    print(verdict["verdict"], verdict["reason"], verdict["notes"])
-    for name, check in verdict["checks"].items():
-        print(name, check["status"], check["summary"], check["notes"])
+from ..verdict import Verdict
+from .untrusted import one_line, printable
+from .wording import STATUS_OF_VERDICT, all_notes, headline
+
+__all__ = ["one_line", "print_error", "print_run", "print_text", "print_verdict", "printable"]
+
+COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "skipped": "dim"}
+LONGEST_ON_SCREEN = 240
+"""Characters of one sentence. Only a user's long name or id makes it longer."""
+
+Row = tuple[str, str, str]
+"""A label, a status (or nothing) and a sentence."""
 
 
-def print_run(summary: dict[str, Any], out: Any) -> None:
-    print(summary)
+def print_verdict(verdict: Verdict, out: Path) -> None:
+    colour = COLOURS[STATUS_OF_VERDICT[verdict["verdict"]]]
+    title = Text(headline(verdict).upper(), f"bold {colour}")
+    lead = [verdict["reason"], f"Next: {verdict['next_step']}"]
+    rows = [(name, check["status"], check["summary"]) for name, check in verdict["checks"].items()]
+    _print_summary(title, lead, rows, all_notes(verdict), f"Report: {Path(out, 'report.html')}")
+
+
+def print_run(summary: dict[str, Any], out: Path) -> None:
+    rows: list[Row] = [("determinism", "", summary["determinism"])]
+    for family, score in summary["scores"].items():
+        share, cut = score["right"] / score["total"], f", {score['cut_off']:,} cut off while thinking"
+        rows.append(
+            (
+                family,
+                "",
+                f"{score['right']:,} of {score['total']:,} right ({share:.1%}){cut * bool(score['cut_off'])}.",
+            )
+        )
+    if (samples := summary["samples"])["total"]:
+        rows.append(("style", "", f"{samples['total']:,} samples, {samples['cut']:,} cut by the token cap."))
+    rows.append(("digest", "", summary["outputs_digest"]))
+    title = Text(one_line(summary["model"]["name"]), "bold")
+    _print_summary(title, [], rows, summary["notes"], f"Outputs: {Path(out, 'outputs.jsonl')}")
+
+
+def print_text(text: str) -> None:
+    console = _console()
+    console.print(_encodable(printable(text), console), soft_wrap=True)
 
 
 def print_error(message: str) -> None:
-    import sys
+    console = _console(stderr=True)
+    console.print(
+        Text.assemble(("Error: ", "bold red"), _encodable(printable(message), console)), soft_wrap=True
+    )
 
-    print(message, file=sys.stderr)
+
+def _console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def _encodable(text: str, console: Console) -> str:
+    """A verdict must not turn into a crash because the output is ASCII or a Windows code page."""
+    return text.encode(console.encoding, "backslashreplace").decode(console.encoding)
+
+
+def _print_summary(
+    title: Text, lead: Sequence[str], rows: Sequence[Row], notes: Sequence[str], where: str
+) -> None:
+    console = _console()
+    on_screen = console.is_terminal
+
+    def text(line: str, longest: int | None = LONGEST_ON_SCREEN) -> Text:
+        return Text(_encodable(one_line(line, longest if on_screen else None), console))
+
+    title.plain = _encodable(title.plain, console)
+    body = _table([(label, status, text(sentence)) for label, status, sentence in rows], wrap=on_screen)
+
+    def summary(shown: int) -> Group:
+        noted = [Text.assemble(("Note: ", "yellow"), text(note)) for note in notes[:shown]]
+        if shown < len(notes):
+            noted.append(Text(f"And {len(notes) - shown} more in the files."))
+        return Group(title, *map(text, lead), "", body, "", *noted)
+
+    shown = len(notes)
+    # Two lines stay free: for the path, and for the shell's next prompt.
+    while on_screen and shown > 1 and len(console.render_lines(summary(shown))) > console.height - 2:
+        shown -= 1
+    console.print(summary(shown), soft_wrap=not on_screen)
+    # Never wrapped, so that it can be copied.
+    console.print(text(where, None), soft_wrap=True)
+
+
+def _table(rows: Sequence[tuple[str, str, Text]], wrap: bool) -> RenderableType:
+    label_width, status_width = (max(len(row[column]) for row in rows) for column in (0, 1))
+    table, lines = Table.grid(), []
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for label, status, sentence in rows:
+        start = Text(label.ljust(label_width + 2))
+        if status_width:
+            start.append(status.ljust(status_width + 2), COLOURS.get(status))
+        table.add_row(start, sentence)
+        lines.append(start + sentence)
+    return table if wrap else Group(*lines)

@@ -1,0 +1,17 @@
+"""What every report says in the same words."""
+
+from ..verdict import Verdict
+
+STATUS_OF_VERDICT = {"promote": "pass", "reject": "fail", "inconclusive": "inconclusive"}
+
+
+def headline(verdict: Verdict) -> str:
+    return verdict["verdict"].capitalize() + " (identity only)" * verdict["identity_only"]
+
+
+def all_notes(verdict: Verdict) -> list[str]:
+    """The verdict's own, then each check's under its name."""
+    of_checks = [
+        f"{name.capitalize()}: {note}" for name, check in verdict["checks"].items() for note in check["notes"]
+    ]
+    return [*verdict["notes"], *of_checks]
