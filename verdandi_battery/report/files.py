@@ -8,6 +8,9 @@ from typing import Any
 
 from ..errors import VerdandiError
 from ..verdict import Verdict
+from .junit import as_junit
+from .markdown import as_markdown
+from .pages import render
 
 VERDICT_FILES = ("verdict.json", "report.html", "junit.xml", "summary.md")
 
@@ -19,7 +22,9 @@ def prepare(out: Path, names: Iterable[str]) -> None:
         for name in names:
             (out / name).unlink(missing_ok=True)
     except OSError as error:
-        raise VerdandiError(f"{out} cannot be written to ({error.strerror}). Pass a folder as --out.") from error
+        raise VerdandiError(
+            f"{out} cannot be written to ({error.strerror}). Pass a folder as --out."
+        ) from error
 
 
 def write_whole(file: Path, text: str) -> None:
@@ -29,7 +34,9 @@ def write_whole(file: Path, text: str) -> None:
         partial.replace(file)
     except OSError as error:
         partial.unlink(missing_ok=True)
-        raise VerdandiError(f"{file} cannot be written ({error.strerror}). Free some space, or change --out.") from error
+        raise VerdandiError(
+            f"{file} cannot be written ({error.strerror}). Free some space, or change --out."
+        ) from error
 
 
 def as_json(data: Any) -> str:
@@ -41,5 +48,8 @@ def clear_verdict(out: Path) -> None:
 
 
 def write_verdict(verdict: Verdict, out: Path) -> None:
+    write_whole(out / "report.html", render("report.html", verdict=verdict))
+    write_whole(out / "junit.xml", as_junit(verdict))
+    write_whole(out / "summary.md", as_markdown(verdict))
     # Last, so that it exists only beside complete reports.
     write_whole(out / "verdict.json", as_json(verdict))

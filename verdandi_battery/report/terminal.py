@@ -33,14 +33,9 @@ def print_verdict(verdict: Verdict, out: Path) -> None:
 def print_run(summary: dict[str, Any], out: Path) -> None:
     rows: list[Row] = [("determinism", "", summary["determinism"])]
     for family, score in summary["scores"].items():
-        share, cut = score["right"] / score["total"], f", {score['cut_off']:,} cut off while thinking"
-        rows.append(
-            (
-                family,
-                "",
-                f"{score['right']:,} of {score['total']:,} right ({share:.1%}){cut * bool(score['cut_off'])}.",
-            )
-        )
+        right, total, cut_off = score["right"], score["total"], score["cut_off"]
+        ungraded = f", {cut_off:,} cut off while thinking" if cut_off else ""
+        rows.append((family, "", f"{right:,} of {total:,} right ({right / total:.1%}){ungraded}."))
     if (samples := summary["samples"])["total"]:
         rows.append(("style", "", f"{samples['total']:,} samples, {samples['cut']:,} cut by the token cap."))
     rows.append(("digest", "", summary["outputs_digest"]))

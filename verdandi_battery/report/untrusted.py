@@ -5,7 +5,7 @@ import re
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f"  # controls, but for tab and newline
     r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"  # these reorder the text around them
-    r"\u200b\u2028\u2029\u2060\ufeff\U000e0000-\U000e007f"  # these hide; the joiners stay, as scripts need them
+    r"\u200b\u2028\u2029\u2060\ufeff\U000e0000-\U000e007f"  # invisible; joiners stay, for Persian
     r"\ud800-\udfff\ufffe\uffff]"  # not allowed in UTF-8 or in XML
 )
 
