@@ -6,7 +6,8 @@ STATUS_OF_VERDICT = {"promote": "pass", "reject": "fail", "inconclusive": "incon
 
 
 def headline(verdict: Verdict) -> str:
-    return verdict["verdict"].capitalize() + " (identity only)" * verdict["identity_only"]
+    word: str = verdict["verdict"].capitalize()
+    return f"{word} (identity only)" if verdict["identity_only"] else word
 
 
 def all_notes(verdict: Verdict) -> list[str]:
