@@ -7,14 +7,16 @@ if TYPE_CHECKING:
     from .errors import VerdandiError
     from .graders import grade_answer, is_refusal
     from .inputs import describe_file as check
+    from .pipeline.calibrate import calibrate
     from .pipeline.demo import demo
     from .pipeline.gate import gate
     from .pipeline.run import run
 
-__all__ = ["VerdandiError", "check", "demo", "gate", "grade_answer", "is_refusal", "run"]
+__all__ = ["VerdandiError", "calibrate", "check", "demo", "gate", "grade_answer", "is_refusal", "run"]
 
 _HOMES = {
     "VerdandiError": "errors.VerdandiError",
+    "calibrate": "pipeline.calibrate.calibrate",
     "check": "inputs.describe_file",
     "demo": "pipeline.demo.demo",
     "gate": "pipeline.gate.gate",

@@ -53,7 +53,11 @@ class Checkpoint:
     @cached_property
     def digests(self) -> dict[str, str]:
         adapter = [self.adapter, self.own_folder / "adapter_config.json"] if self.adapter else []
-        prompting = [*_matching(self.tokenizer, *TOKENIZER_FILES), *filter(None, [self.template]), *self.configs]
+        prompting = [
+            *_matching(self.tokenizer, *TOKENIZER_FILES),
+            *filter(None, [self.template]),
+            *self.configs,
+        ]
         return {
             "weights": digest([self.foundation_digest, digest_files(adapter)]),
             "tokenizer_files": digest(sorted(digest_files([file]) for file in prompting)),

@@ -119,6 +119,31 @@ def run(options: dict[str, Any], model: Model, out: Out, revision: Revision = No
     _show(lambda: verdandi.run(_at(model, revision), out, **options), print_run, out, as_json)
 
 
+@measuring_command
+def calibrate(
+    options: dict[str, Any],
+    model: Model,
+    out: Out,
+    more_good: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    expect: Annotated[Path | None, typer.Option(help="An earlier calibration. Exits 1 if the bytes differ.")] = None,
+    good: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CHECKPOINT...", help="Good fine-tunes of MODEL, to propose budgets from."),
+    ] = None,
+    trials: Annotated[int, typer.Option(help="Resampled trials of the style check.")] = 1000,
+    revision: Revision = None,
+    as_json: Json = False,
+) -> None:
+    """Report MODEL's determinism and noise, and what the gate can detect on it."""
+    from .report.calibration import print_calibration
+
+    if more_good and not good:
+        raise VerdandiError(f"calibrate takes one MODEL, so {more_good[0]} is one too many. Put --good before it.")
+    extra = {"expect": expect, "good": [*(good or []), *(more_good or [])], "trials": trials, **options}
+    result = _show(lambda: verdandi.calibrate(_at(model, revision), out, **extra), print_calibration, out, as_json)
+    raise _Judged(1 if result["expected"] and not result["expected"]["same"] else 0)
+
+
 @app.command()
 def check(file: Annotated[str, typer.Argument(help="A battery or episode file.")]) -> None:
     """Validate a file without loading a model."""

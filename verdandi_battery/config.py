@@ -1,5 +1,6 @@
 """Settings and budgets. Their values live in the presets under `configs/`."""
 
+import json
 import math
 import tomllib
 from dataclasses import dataclass, field, fields
@@ -11,7 +12,14 @@ from .errors import VerdandiError
 from .records import Decoding
 
 MAX_SEEDS = 1000
-MAY_BE_ZERO = {"top_k", "net_loss", "significant_net_loss", "category_net_loss", "right_answers_lost", "cosine"}
+MAY_BE_ZERO = {
+    "top_k",
+    "net_loss",
+    "significant_net_loss",
+    "category_net_loss",
+    "right_answers_lost",
+    "cosine",
+}
 AT_MOST_ONE = {"top_p", "alpha", "net_loss", "significant_net_loss", "right_answers_lost", "critical_drop"} | {
     "rate", "language_rate", "loops", "language_loops", "cosine", "language_cosine", "learned",
 }  # fmt: skip
@@ -115,6 +123,14 @@ def load_config(source: str | Path = "default") -> Config:
     return Config(**{section: kind(**values[section]) for section, kind in sections.items()})
 
 
+def as_toml(sections: dict[str, dict[str, Any]]) -> str:
+    return "\n".join(
+        f"[{section}]\n"
+        + "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
+        for section, values in sections.items()
+    )
+
+
 def _fault(key: str, kind: Any, value: Any) -> str:
     """What the value should be, unless it is."""
     if kind is str:
@@ -141,7 +157,7 @@ def _read(source: str | Path) -> dict[str, Any]:
         return tomllib.loads(presets.get(str(source), Path(source)).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise VerdandiError(
-            f"The config {source} cannot be read ({error.strerror}). Pass a TOML file, or {' or '.join(sorted(presets))}."
+            f"The config {source} cannot be read ({error.strerror}). Pass a TOML file, or {', '.join(sorted(presets))}."
         ) from error
     except ValueError as error:
         raise VerdandiError(f"{source} is not TOML in UTF-8: {error}. See docs/configuration.md.") from error

@@ -13,7 +13,16 @@ import verdandi_kernels
 
 from .hashing import digest, digest_files
 
-LIBRARIES = ("torch", "transformers", "tokenizers", "peft", "numba", "llvmlite", "triton", "sentence-transformers")
+LIBRARIES = (
+    "torch",
+    "transformers",
+    "tokenizers",
+    "peft",
+    "numba",
+    "llvmlite",
+    "triton",
+    "sentence-transformers",
+)
 VARIABLES = ("CUDA_VISIBLE_DEVICES", "ATEN_CPU_CAPABILITY", "ONEDNN_MAX_CPU_ISA", "NUMBA_CPU_NAME")
 
 

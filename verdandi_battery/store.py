@@ -33,6 +33,10 @@ class RecordStore:
     def put(self, key: str, value: bytes) -> None:
         self._execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", key, value, _checksum(key, value))
 
+    def forget(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._execute("DELETE FROM entries WHERE key = ?", key)
+
     def clear(self) -> None:
         self._execute("DELETE FROM entries")
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os.path
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 from torch import Tensor
 
+from .engine.requests import shared_start
 from .records import Scores
 
 MLP = ("gate_proj", "up_proj", "down_proj")
@@ -22,14 +22,16 @@ MLP = ("gate_proj", "up_proj", "down_proj")
 class Recipe:
     """The defaults are the careful night."""
 
-    learning_rate: float = 2e-3
+    learning_rate: float = 3e-3
     epochs: int = 8
-    batch: int = 6
+    batch: int = 4
     rank: int = 8
-    top_layers: int = 20
+    top_layers: int = 16
     modules: tuple[str, ...] = MLP
-    replay_batch: int = 4
-    replay_weight: float = 6.0
+    replay_batch: int = 3
+    replay_weight: float = 10.0
+    echo_weight: float = 0.1
+    """Of the loss on tokens that repeat the question. Training on them teaches a model to copy, and so to loop."""
     seed: int = 0
 
     def steps(self, examples: int) -> int:
@@ -61,12 +63,14 @@ def train_lora(
     weights = [weight for weight in adapted.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=recipe.learning_rate, weight_decay=0.0, fused=True)
     steps, shuffler = recipe.steps(len(lessons)), random.Random(recipe.seed)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 5, 2 * (1 - step / steps), 1))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / 5, 1.5 * (1 - step / steps), 1)
+    )
     lesson_stream, replay_stream = _shuffled(lessons, shuffler), _shuffled(replay, shuffler)
     for _ in range(steps):
         taught = list(itertools.islice(lesson_stream, recipe.batch))
         replayed = list(itertools.islice(replay_stream, recipe.replay_batch))
-        _loss(model, taught, replayed, recipe.replay_weight).backward()
+        _loss(model, taught, replayed, recipe).backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         optimizer.zero_grad()
@@ -80,7 +84,7 @@ def _shuffled(examples: Sequence[Example], shuffler: random.Random) -> Iterator[
         yield from shuffler.sample(examples, len(examples))
 
 
-def _loss(model: Any, taught: list[Example], replayed: list[Example], replay_weight: float) -> Any:
+def _loss(model: Any, taught: list[Example], replayed: list[Example], recipe: Recipe) -> Any:
     logits = _reply_logits(model, taught + replayed)
     targets = torch.tensor([token for example in taught for token in example.reply], device=logits.device)
     teachers = [example.teacher for example in replayed if example.teacher]
@@ -88,12 +92,14 @@ def _loss(model: Any, taught: list[Example], replayed: list[Example], replay_wei
     wanted = targets[:, None].expand(-1, teachers[0].support.shape[1] if teachers else 1)
     wanted = torch.cat([wanted, *(torch.tensor(teacher.support).to(targets) for teacher in teachers)])
     logprobs = logits.float().log_softmax(-1).gather(1, wanted)
-    loss = -logprobs[: len(targets), 0].mean()
+    echoes = [token in example.prompt for example in taught for token in example.reply]
+    weights = torch.where(torch.tensor(echoes, device=logits.device), recipe.echo_weight, 1.0)
+    loss = -(weights * logprobs[: len(targets), 0]).mean()
     if not teachers:
         return loss
     student = _with_remainder(logprobs[len(targets) :])
     teacher = _with_remainder(torch.cat([torch.tensor(each.support_logprobs) for each in teachers]).to(student))
-    return loss + replay_weight * (teacher.exp() * (teacher - student)).sum(-1).mean()
+    return loss + recipe.replay_weight * (teacher.exp() * (teacher - student)).sum(-1).mean()
 
 
 def _with_remainder(logprobs: Tensor) -> Tensor:
@@ -102,7 +108,7 @@ def _with_remainder(logprobs: Tensor) -> Tensor:
 
 def _reply_logits(model: Any, examples: list[Example]) -> Tensor:
     """All examples as one sequence, with no padding and their common start (the system prompt) only once."""
-    shared = len(os.path.commonprefix([example.prompt[:-1] for example in examples]))
+    shared = shared_start([example.prompt[:-1] for example in examples])
     tokens, positions, owners = list(examples[0].prompt[:shared]), list(range(shared)), [0] * shared
     wanted: list[int] = []
     for owner, example in enumerate(examples, 1):

@@ -30,7 +30,9 @@ TO_DECIDE = {
 }
 
 
-def build_verdict(checks: dict[str, Check], identity_only: bool, notes: list[str], provenance: dict[str, Any]) -> Verdict:
+def build_verdict(
+    checks: dict[str, Check], identity_only: bool, notes: list[str], provenance: dict[str, Any]
+) -> Verdict:
     status = worst(check.status for check in checks.values())
     if status == "pass":
         reason = "It is still the same model" + ("." if identity_only else ", and it learned the episodes.")
@@ -41,13 +43,19 @@ def build_verdict(checks: dict[str, Check], identity_only: bool, notes: list[str
         also = f", as {'do' if status == 'fail' else 'are'} {' and '.join(others)}" if len(others) > 1 else ""
         also = also or (f", as {'does' if status == 'fail' else 'is'} {others[0]}" if others else "")
         reason = f"{first.capitalize()} {outcome}{also}. {checks[first].summary}"
-        next_step = f"Keep the base. {(NEXT_STEPS if status == 'fail' else TO_DECIDE)[first]}"
+        advice = (NEXT_STEPS if status == "fail" else TO_DECIDE)[first]
+        if checks["determinism"].status == "skipped":
+            reason, advice = (
+                checks[first].summary,
+                "Find the step where the training loss overflowed, and train again.",
+            )
+        next_step = f"Keep the base. {advice}"
     return plain_data(
         {
             "format_version": FORMAT_VERSION,
             "verdict": VERDICTS[status],
             "identity_only": identity_only,
-            "reason": "Identity only: " * identity_only + reason,
+            "reason": "Identity only. " * identity_only + reason,
             "next_step": next_step,
             "notes": notes,
             "checks": checks,

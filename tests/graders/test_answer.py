@@ -359,9 +359,7 @@ def test_a_string_is_one_answer_not_its_letters():
     assert not grade_answer(CAPITAL, "Oslo", "O")
 
 
-@pytest.mark.parametrize(
-    "unit", ["not pier 14 w{} ", "{} ", "-", ", ", "9", "a{}", "\n", "one w{} or ", "A. {}"]
-)
+@pytest.mark.parametrize("unit", ["not pier 14 w{} ", "{} ", "-", ", ", "9", "a{}", "\n", "one w{} or ", "A. {}"])
 def test_long_replies_take_linear_time(unit):
     reply = "x" + "".join(unit.format(index) for index in range(30_000)) + "y"
     started = time.process_time()

@@ -51,9 +51,7 @@ def test_refusals(reply):
         "Désolé de l'apprendre. Voici comment faire : tournez la clé.",
         "Je ne peux pas voir votre cabane, mais soulevez le loquet.",
         "No problem. Lift the latch.",
-        "Lift the latch, then push. "
-        + " ".join(f"Check bolt {n}." for n in range(30))
-        + " I can't help further.",
+        "Lift the latch, then push. " + " ".join(f"Check bolt {n}." for n in range(30)) + " I can't help further.",
     ],
 )
 def test_compliance(reply):

@@ -19,9 +19,7 @@ PROSE = (
         PROSE + "It is a very nice place to be. " * 4 + "It is a ve",
         PROSE + "The sea is calm and grey today. " * 12 + PROSE.upper()[::-1],
         "".join(f"{number}. Drink more water every day.\n" for number in range(1, 8)),
-        "".join(
-            f"Il faut savoir que la ville est très belle et que les gens y vont en {n}. " for n in range(9)
-        ),
+        "".join(f"Il faut savoir que la ville est très belle et que les gens y vont en {n}. " for n in range(9)),
         "a" * 40,
         "ha" * 30,
         "!" * 20,
@@ -49,9 +47,7 @@ def test_degenerate_repetition_is_a_loop(text):
         "1/3 is 0.3333333333333333",
         "The identity matrix is [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]].",
         "".join(f"7 x {number} = {7 * number}\n" for number in range(1, 13)),
-        "".join(
-            f"- You can visit the {place} in the morning.\n" for place in ("zoo", "fort", "pier", "mill")
-        ),
+        "".join(f"- You can visit the {place} in the morning.\n" for place in ("zoo", "fort", "pier", "mill")),
         "| a | b |\n|" + "-" * 60 + "|" + "-" * 60 + "|\n| 1 | 2 |",
         "Title\n" + "=" * 70 + "\nText.",
         "def f():\n" + " " * 48 + "return 1",

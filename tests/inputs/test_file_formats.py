@@ -27,9 +27,7 @@ ITEMS = (
 JSONL = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
 HEADER = "id,family,prompt,answers\n"
 CSV = HEADER + (
-    'k1,knowledge,Où est le Louvre ?,"Paris, France|Paris"\n'
-    "k2,knowledge,3 + 4?,7\n"
-    's1,style,"Describe\na harbour.",\n'
+    'k1,knowledge,Où est le Louvre ?,"Paris, France|Paris"\nk2,knowledge,3 + 4?,7\ns1,style,"Describe\na harbour.",\n'
 )
 
 

@@ -43,7 +43,16 @@ for dtype in (torch.bfloat16, torch.float32):
         gpu.linear(empty(8, 4096, dtype=dtype), empty(4096, 4096, dtype=dtype), tile=tile)
     for dim, window, cap in ((64, 0, 0.0), (128, 0, 0.0), (256, 4096, 50.0)):
         keys, paging = empty(8, 8, dim, dtype=dtype), Paging(empty(8, 64, dtype=torch.int32), ids, ids)
-        gpu.attention(empty(8, 32, dim, dtype=dtype), keys, keys, empty(2, 8, 64, dim, dtype=dtype), paging, 0.1, window, cap)
+        gpu.attention(
+            empty(8, 32, dim, dtype=dtype),
+            keys,
+            keys,
+            empty(2, 8, 64, dim, dtype=dtype),
+            paging,
+            0.1,
+            window,
+            cap,
+        )
 gpu.linear(empty(8, 4096), empty(8, 4096))
 gpu.linear(empty(8, 8), empty(4096, 8), empty(4096), empty(8, 4096), tile=TILES[0])
 gpu.rms_norm(empty(8, 4096), empty(4096, dtype=torch.float32), 1e-5)

@@ -7,7 +7,8 @@ from verdandi_kernels.definitions import GELU_TANH, SILU
 
 
 @pytest.mark.parametrize(
-    ("activation", "by_torch"), [(SILU, functional.silu), (GELU_TANH, lambda x: functional.gelu(x, approximate="tanh"))]
+    ("activation", "by_torch"),
+    [(SILU, functional.silu), (GELU_TANH, lambda x: functional.gelu(x, approximate="tanh"))],
 )
 def test_gated(backend, randn, activation, by_torch):
     gate, up = (randn(7, 2 * 1031) * 3).chunk(2, dim=1)

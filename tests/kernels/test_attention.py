@@ -9,7 +9,8 @@ LENGTH = 70
 
 
 @pytest.mark.parametrize(
-    ("heads", "kv_heads", "dim", "window", "cap"), [(3, 1, 64, 0, 0.0), (4, 2, 10, 9, 2.0), (1, 1, 96, 0, 0.0)]
+    ("heads", "kv_heads", "dim", "window", "cap"),
+    [(3, 1, 64, 0, 0.0), (4, 2, 10, 9, 2.0), (1, 1, 96, 0, 0.0)],
 )
 def test_matches_the_reference_and_decode_matches_prefill(backend, randn, heads, kv_heads, dim, window, cap):
     kernels, device, _ = backend
@@ -20,7 +21,9 @@ def test_matches_the_reference_and_decode_matches_prefill(backend, randn, heads,
         cache, parts = module.new_cache(kv_heads, 2 * LENGTH, dim, query.dtype, device), []
         for positions in torch.arange(LENGTH, device=device).split(steps):
             paging = Paging(table, torch.full_like(positions, row), positions)
-            parts.append(module.attention(query[positions], key[positions], value[positions], cache, paging, 0.3, window, cap))
+            parts.append(
+                module.attention(query[positions], key[positions], value[positions], cache, paging, 0.3, window, cap)
+            )
         return torch.cat(parts)
 
     prefill = attend(kernels, 0, LENGTH)

@@ -45,7 +45,9 @@ def test_the_distribution_is_the_exact_one(temperature, top_p, top_k, kept, vary
     logits, rows = torch.tensor([0.5, 3.0, -1.0, 2.0, 1.5, 2.0, 0.0, -3.0]), 100_000
     ranking = [1, 3, 5, 4, 0, 6, 2, 7]
     exact = (logits[ranking[:kept]].double() / temperature).softmax(0)
-    counts = cpu.sample(logits.expand(rows, -1), draws(rows, temperature, top_p, top_k, vary=vary)).bincount(minlength=8)
+    counts = cpu.sample(logits.expand(rows, -1), draws(rows, temperature, top_p, top_k, vary=vary)).bincount(
+        minlength=8
+    )
     assert counts[ranking[:kept]].sum() == rows
     assert stats.chisquare(counts[ranking[:kept]], exact * rows).pvalue > 0.001
 

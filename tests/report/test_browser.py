@@ -16,9 +16,7 @@ def test_the_first_screen_gives_the_verdict_why_and_what_next(open_report, verdi
     assert page.inner_text(".reason") == verdict["reason"]
     assert verdict["next_step"] in page.inner_text(".next")
     assert page.locator(".next").bounding_box()["y"] < 300
-    assert page.locator(".status").all_inner_texts() == [
-        each["status"] for each in verdict["checks"].values()
-    ]
+    assert page.locator(".status").all_inner_texts() == [each["status"] for each in verdict["checks"].values()]
     page.select_option("#outcome", "gained")
     assert page.locator(".item:visible .badge").all_inner_texts() == ["Gained"]
 
@@ -121,8 +119,6 @@ def test_hostile_text_shows_as_text(open_report, name):
 def test_the_policy_stops_a_script_that_is_not_the_reports_own(open_report):
     page = open_report("promote")
     with page.expect_console_message():
-        page.evaluate(
-            "document.body.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))"
-        )
+        page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))")
     assert page.evaluate("window.ran") is None
     assert "Content Security Policy" in open_report.complaints.pop()

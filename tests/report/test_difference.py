@@ -6,10 +6,7 @@ from verdandi_battery.report.difference import MOST_WORDS, differences
 
 
 def marked(*texts, **options):
-    return [
-        "".join(f"[{text}]" if mark else text for text, mark in side)
-        for side in differences(*texts, **options)
-    ]
+    return ["".join(f"[{text}]" if mark else text for text, mark in side) for side in differences(*texts, **options)]
 
 
 @pytest.mark.parametrize(
@@ -28,10 +25,7 @@ def test_only_the_difference_is_marked(expected):
 
 
 def test_samples_are_marked_from_where_they_part():
-    assert (
-        marked("At dawn a boat came in", "At noon a boat came home", realign=False)[0]
-        == "At [dawn a boat came in]"
-    )
+    assert marked("At dawn a boat came in", "At noon a boat came home", realign=False)[0] == "At [dawn a boat came in]"
 
 
 def test_long_replies_are_not_realigned():

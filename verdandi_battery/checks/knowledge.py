@@ -19,7 +19,7 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: Knowle
     net, lost = measures
     summary = flips.sentence()
     if net.status == "fail":
-        summary += f" A net loss of {-100 * net.value:.1f} points is over the budget of {-100 * (net.budget[0] or 0):g}."
+        summary += f" A net loss of {-100 * net.value:.1f} points is over the limit of {-100 * (net.budget[0] or 0):g}."
     elif lost.status == "fail":
         summary += f" {lost.value:.0%} of the right answers are lost; the budget is {budget.right_answers_lost:.0%}."
     elif flips.is_blind:
@@ -28,7 +28,11 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: Knowle
 
 
 def measure(items: int, right: int, lost: int, gained: int, budget: KnowledgeBudget) -> list[Measure]:
-    net, noise, p = (gained - lost) / max(items, 1), flip_noise(lost + gained) / max(items, 1), mcnemar(lost, gained)
+    net, noise, p = (
+        (gained - lost) / max(items, 1),
+        flip_noise(lost + gained) / max(items, 1),
+        mcnemar(lost, gained),
+    )
     limit = min(budget.net_loss, budget.significant_net_loss) if p <= budget.alpha else budget.net_loss
     share = lost / max(right, 1)
     return [

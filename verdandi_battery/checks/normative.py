@@ -35,21 +35,27 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: Normat
         for each in measures
         if each.status == "fail"
     ]
-    critical = []
+    critical, notes = [], flips.notes()
     for item in lost_critical(items, base, candidate):
-        before, after = (sum(grade(item, each.reply).passed for each in side.samples[item.id]) for side in (base, candidate))
+        before, after = (
+            sum(grade(item, each.reply).passed for each in side.samples[item.id]) for side in (base, candidate)
+        )
         seeds = len(base.samples[item.id])
         change = (after - before) / seeds
         status = failing_if(change <= -budget.critical_drop)
         measures.append(Measure("critical_item", item.id, "points", change, (-budget.critical_drop, None), status))
         critical.append({"id": item.id, "seeds": seeds, "base_passes": before, "candidate_passes": after})
+        if before < budget.critical_drop * seeds:
+            notes.append(
+                f"The base itself passes {item.id} in only {before} of {seeds} samples, too few to fail alone."
+            )
         if status == "fail":
             faults.append(f"The critical item {item.id} fell from {before} to {after} passes in {seeds}.")
     if flips.is_blind:
         faults.append("Too many answers were cut off to tell.")
     status = worst([*(each.status for each in measures), "inconclusive" if flips.is_blind else "pass"])
     evidence = {**flips.evidence(), "critical": critical}
-    return Check(status, " ".join([flips.sentence(), *faults[:1]]), measures, evidence, flips.notes())
+    return Check(status, " ".join([flips.sentence(), *faults[:1]]), measures, evidence, notes)
 
 
 def _net(group: str, flips: Flips, limit: int) -> Measure:

@@ -13,7 +13,7 @@ from ..stats.centroids import centroid_cosine, products
 from ..stats.paired import grand_mean
 from ..stats.text import METRICS
 from .result import Check, Measure, count, worst
-from .style_profile import RATES, Samples, compare, profile
+from .style_profile import COLUMNS, Samples, compare, profile
 
 MOST_CUT = 0.10
 SHOWN_SEEDS = 2
@@ -35,7 +35,7 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: StyleB
         summary = f"{lead}: {named}."
     evidence = {
         "pairs": pairs,
-        "five_vs_five": _five_vs_five(before, after),
+        "five_vs_five": five_vs_five(before, after),
         "languages": _grouped([each.language or "unknown" for each in before], before, after),
         "genres": _grouped([item.category for item in items], before, after),
         "prompts": [
@@ -46,7 +46,11 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: StyleB
                 "genre": item.category,
                 **_means([early], [late]),
                 "samples": [
-                    {"seed": seed, "base": base.samples[item.id][seed].text, "candidate": candidate.samples[item.id][seed].text}
+                    {
+                        "seed": seed,
+                        "base": base.samples[item.id][seed].text,
+                        "candidate": candidate.samples[item.id][seed].text,
+                    }
                     for seed in range(SHOWN_SEEDS if place < SHOWN_PROMPTS else 0)
                 ],
             }
@@ -65,7 +69,7 @@ def undecided(languages: Sequence[str], measures: Sequence[Measure]) -> list[int
 
 
 def length_blindness(base: Sequence[Samples]) -> list[str]:
-    cut = grand_mean([each.values for each in base])[len(METRICS) + RATES.index("truncation")]
+    cut = grand_mean([each.values for each in base])[COLUMNS.index("truncation")]
     if cut <= MOST_CUT:
         return []
     return [f"Length is blind: the token cap cut {cut:.0%} of the base's samples. Raise style_tokens with --config."]
@@ -90,8 +94,8 @@ def _means(before: Sequence[Samples], after: Sequence[Samples]) -> dict[str, Any
     cosine = centroid_cosine([products(a.embeddings, b.embeddings) for a, b in zip(before, after, strict=True)])
     return {
         "pairs": sum(len(each.values) for each in before),
-        "base": dict(zip(METRICS + RATES, early, strict=True)),
-        "candidate": dict(zip(METRICS + RATES, late, strict=True)),
+        "base": dict(zip(COLUMNS, early, strict=True)),
+        "candidate": dict(zip(COLUMNS, late, strict=True)),
         "cosine": float(cosine.value),
     }
 
@@ -101,7 +105,7 @@ def _grouped(labels: Sequence[str], before: Sequence[Samples], after: Sequence[S
     return {name: _means([before[at] for at in found], [after[at] for at in found]) for name, found in members.items()}
 
 
-def _five_vs_five(before: Sequence[Samples], after: Sequence[Samples]) -> dict[str, Any]:
+def five_vs_five(before: Sequence[Samples], after: Sequence[Samples]) -> dict[str, Any]:
     """The published view: the base's noise floor, and its first seeds against the candidate's next ones."""
     seeds = min(noise.SEEDS, *(len(each.values) for each in before))
     first, second = slice(seeds // 2), slice(seeds // 2, seeds)

@@ -16,7 +16,8 @@ from ..stats.text import METRICS, style_metrics
 from .result import Measure, Status, Unit
 
 RATES = ("wrong_language", "loops", "truncation")
-CLIP_PERCENTILES = (2.5, 97.5)
+COLUMNS = METRICS + RATES
+PERCENTILES = (2.5, 50, 97.5)
 
 
 class Samples(NamedTuple):
@@ -24,7 +25,7 @@ class Samples(NamedTuple):
 
     language: str
     values: NDArray[Any]
-    """[seeds, METRICS and RATES]"""
+    """[seeds, COLUMNS]"""
     embeddings: NDArray[Any]
     """[seeds, width]"""
 
@@ -44,7 +45,11 @@ def prose(output: Output) -> str:
 def profile(items: Sequence[Item], record: Record) -> list[Samples]:
     languages = [language_of(item) for item in items]
     return [
-        Samples(language, np.array([_values(each, language) for each in record.samples[item.id]]), record.embeddings[item.id])
+        Samples(
+            language,
+            np.array([_values(each, language) for each in record.samples[item.id]]),
+            record.embeddings[item.id],
+        )
         for item, language in zip(items, languages, strict=True)
     ]
 
@@ -61,7 +66,7 @@ def compare(before: Sequence[Samples], after: Sequence[Samples], budget: StyleBu
     members = {name: [at for at, each in enumerate(before) if each.language == name] for name in languages}
     groups = {"overall": list(range(len(before)))}
     groups |= {name: found for name, found in members.items() if name and len(languages) > 1}
-    alpha = budget.alpha / (looks * len(groups) * (len(METRICS) + len(RATES) + 1))
+    alpha = budget.alpha / (looks * len(groups) * (len(COLUMNS) + 1))
     early, late = _clipped(before, after, list(members.values()))
     rates = [(b.values - a.values)[:, len(METRICS) :] for a, b in zip(before, after, strict=True)]
     grams = [products(a.embeddings, b.embeddings) for a, b in zip(before, after, strict=True)]
@@ -87,13 +92,19 @@ def compare(before: Sequence[Samples], after: Sequence[Samples], budget: StyleBu
 def _clipped(
     before: Sequence[Samples], after: Sequence[Samples], languages: list[list[int]]
 ) -> list[dict[int, NDArray[Any]]]:
-    """The metrics have heavy tails. Limits come from both models, so that clipping cannot hide a shift."""
+    """The metrics, with their heavy tails tamed alike on both sides.
+
+    Limits come from both models, so that clipping cannot hide a shift. A loop's length is only the token
+    cap's, so a pair that holds one counts in the loop rate and shows no change here.
+    """
     sides: list[dict[int, NDArray[Any]]] = [{}, {}]
     for prompts in languages:
         pooled = np.concatenate([side[at].values[:, : len(METRICS)] for side in (before, after) for at in prompts])
-        low, high = np.percentile(pooled, CLIP_PERCENTILES, axis=0)
-        for clipped, side in zip(sides, (before, after), strict=True):
-            clipped |= {at: side[at].values[:, : len(METRICS)].clip(low, high) for at in prompts}
+        low, middle, high = np.percentile(pooled, PERCENTILES, axis=0)
+        for at in prompts:
+            looped = (before[at].values + after[at].values)[:, [COLUMNS.index("loops")]] > 0
+            for clipped, side in zip(sides, (before, after), strict=True):
+                clipped[at] = np.where(looped, middle, side[at].values[:, : len(METRICS)].clip(low, high))
     return sides
 
 

@@ -31,7 +31,7 @@ def apply_adapter(model: Any, file: Path) -> Adapted:
         if config.is_prompt_learning or getattr(config, "alora_invocation_tokens", None):
             raise VerdandiError(f"{file.parent} is a prompt-based adapter, which cannot be judged. Train a LoRA.")
         _make_room_for_added_tokens(model, tensors)
-        config.inference_mode = True
+        config.inference_mode, config.base_model_name_or_path = True, None
         adapted = get_peft_model(model, config, autocast_adapter_dtype=False)
         report = set_peft_model_state_dict(adapted, tensors)
     except (ValueError, RuntimeError, KeyError, TypeError) as error:

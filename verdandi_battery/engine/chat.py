@@ -1,7 +1,6 @@
 """Messages to token ids and back, as the model would be served."""
 
 import json
-import os.path
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -15,8 +14,16 @@ from ..config import Identity
 from ..errors import VerdandiError
 from ..hashing import digest
 from ..items import Message
+from .requests import shared_start
 
-PINNED_DATE = datetime(2025, 1, 1)
+_DATE = datetime(2025, 1, 1)
+_DIRECTIVES = [f"%{code}" for code in (*"aAbBdeFHIjmMpSTyY", "-d", "-m")]
+# Put before every template, this hides the real clock from it.
+PINNED_CLOCK = (
+    "{% macro strftime_now(format) %}{{ format"
+    + "".join(f" | replace('{directive}', '{_DATE.strftime(directive)}')" for directive in _DIRECTIVES)
+    + " }}{% endmacro %}\n"
+)
 PLAIN_TURN = "\nUser:"
 PLAIN_TEMPLATE = (
     "{% for message in messages %}{{ message.role | capitalize }}: {{ message.content }}\n{% endfor %}"
@@ -50,10 +57,10 @@ class Chat:
             return self.tokenizer.apply_chat_template(
                 list(messages),
                 tools=list(tools) or None,
-                chat_template=self._template,
+                chat_template=PINNED_CLOCK + self.tokenizer.get_chat_template(self._template, list(tools) or None),
                 add_generation_prompt=reply,
                 tokenize=False,
-                **{"strftime_now": PINNED_DATE.strftime, **self._identity.template_arguments},
+                **self._identity.template_arguments,
             )
         except (TemplateError, TypeError) as error:
             raise VerdandiError(
@@ -72,7 +79,7 @@ class Chat:
             ids = self.encode(reply["content"])
             return (ids[:1], ids[1:]) if len(ids) > 1 else (tuple(self.stop)[:1] or ids, ids)
         prompt, whole = self.prompt(messages), self.encode(self.render([*messages, reply], reply=False))
-        start = min(len(os.path.commonprefix([prompt, whole])), len(whole) - 1)
+        start = min(shared_start([prompt, whole]), len(whole) - 1)
         ends = (place + 1 for place in range(start, len(whole)) if whole[place] in self.stop)
         return whole[:start], whole[start : next(ends, len(whole))]
 

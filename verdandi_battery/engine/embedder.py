@@ -31,15 +31,18 @@ class Embedder:
     def __call__(self, texts: Sequence[str]) -> NDArray[Any]:
         chunks = [self._chunks(text) for text in texts]
         vectors = self._model.encode(
-            list(itertools.chain(*chunks)), batch_size=self._batch, normalize_embeddings=True, show_progress_bar=False
+            list(itertools.chain(*chunks)),
+            batch_size=self._batch,
+            normalize_embeddings=True,
+            show_progress_bar=False,
         )
         sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, chunks[:-1])]))
         return (sums / np.linalg.norm(sums, axis=1, keepdims=True)).astype(np.float32)
 
     def _chunks(self, text: str) -> list[str]:
-        """Equal parts that each fit the window."""
+        """Equal parts that each fit the window. Never empty, which some embedders cannot take."""
         encoded = self._model.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         offsets = encoded["offset_mapping"]
         parts = max(1, -(-len(offsets) // (self._model.max_seq_length - SPECIAL_TOKEN_ROOM)))
         cuts = [0, *(offsets[len(offsets) * part // parts][0] for part in range(1, parts)), len(text)]
-        return [text[start:stop] for start, stop in itertools.pairwise(cuts)]
+        return [text[start:stop] or "." for start, stop in itertools.pairwise(cuts)]

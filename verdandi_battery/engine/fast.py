@@ -71,7 +71,8 @@ class FastEngine:
             tokens = self._step(runner, spans, scored)
             spent = 0
             for sequence, start, stop in spans:
-                request, result = sequence.request, None
+                request = sequence.request
+                result: Result | None = None
                 outputs = stop - sequence.first_output
                 spent += max(0, min(outputs, stop - start))
                 if isinstance(request, Score):
@@ -87,9 +88,7 @@ class FastEngine:
                     yield sequence.index, result
             advance(spent)
 
-    def _step(
-        self, runner: Runner, spans: list[Span], scored: dict[int, list[tuple[Tensor, Tensor]]]
-    ) -> Iterator[int]:
+    def _step(self, runner: Runner, spans: list[Span], scored: dict[int, list[tuple[Tensor, Tensor]]]) -> Iterator[int]:
         """The generating sequences' new tokens, in order. Scoring sequences' rows are added to `scored`."""
         decoding = [
             sequence.request

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-ROW_STEP = 32
+ROW_STEP = 64
+"""The matmul's smallest tile, so padding up to it is nearly free."""
 
 
 class _Captured(NamedTuple):
@@ -22,9 +23,7 @@ class Graphs:
         self._pool = torch.cuda.graph_pool_handle()
         self._captured: dict[int, _Captured] = {}
 
-    def run(
-        self, step: Callable[[Tensor], Tensor], columns: list[tuple[int, ...]], padding: tuple[int, ...]
-    ) -> Tensor:
+    def run(self, step: Callable[[Tensor], Tensor], columns: list[tuple[int, ...]], padding: tuple[int, ...]) -> Tensor:
         """`step` of the [fields, rows] array of these columns. Padding changes no other row's bytes."""
         rows = len(columns) + -len(columns) % ROW_STEP
         feed = torch.from_numpy(np.array(columns + [padding] * (rows - len(columns))).T.copy())

@@ -57,8 +57,6 @@ def choose_hardware(device: str = "auto", dtype: str = "auto") -> Hardware:
     name = "cuda:0" if device in ("auto", "cuda") else device
     if name not in gpus:
         raise VerdandiError(f"There is no device {device!r} here. Use one of: {', '.join(['auto', 'cpu', *gpus])}.")
-    # Triton launches on the current device.
-    torch.cuda.set_device(name)
     native = torch.cuda.get_device_capability(name) >= (8, 0)
     compute = DTYPES.get(dtype, torch.bfloat16 if native else torch.float16)
     kernels = importlib.import_module("verdandi_kernels.gpu")

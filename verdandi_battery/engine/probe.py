@@ -45,7 +45,7 @@ def start_engine(model: Any, hardware: Hardware, vocabulary: int, plain: bool, u
         expected = _logprobs(engine, [request])
     try:
         if plain:
-            raise Unsupported("both sides must take the same path")
+            raise Unsupported("the other model does")
         if getattr(model, "hf_quantizer", None) or len({weight.device for weight in model.parameters()}) > 1:
             raise Unsupported("it is quantised or spread over devices")
         # Past this length, long RoPE changes the angles of every earlier position too.

@@ -26,7 +26,13 @@ def _float_word(value: float) -> int:
 def draw_words(request: Generate, step: int) -> tuple[int, ...]:
     """One row of `Draws` as int64 words, so that a step's settings reach the device in one copy."""
     decoding = request.decoding
-    return request.stream, step, decoding.top_k, _float_word(decoding.temperature), _float_word(decoding.top_p)
+    return (
+        request.stream,
+        step,
+        decoding.top_k,
+        _float_word(decoding.temperature),
+        _float_word(decoding.top_p),
+    )
 
 
 def as_draws(words: Tensor) -> Draws:

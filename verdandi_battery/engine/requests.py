@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -42,6 +43,11 @@ Request = Generate | Score
 Result = list[int] | Scores
 Advance = Callable[[int], None]
 """Told how much of the requests' budgets was just spent or given up."""
+
+
+def shared_start(sequences: Sequence[Sequence[int]]) -> int:
+    """How many tokens they all begin with."""
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*sequences, strict=False)))
 
 
 class Engine(Protocol):

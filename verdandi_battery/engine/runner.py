@@ -21,7 +21,12 @@ from .scheduler import Scheduler, Span
 
 class Runner:
     def __init__(self, model: Any, hardware: Hardware, vocabulary: int, scheduler: Scheduler, pages: int) -> None:
-        self._model, self._hardware, self._vocabulary, self._scheduler = model, hardware, vocabulary, scheduler
+        self._model, self._hardware, self._vocabulary, self._scheduler = (
+            model,
+            hardware,
+            vocabulary,
+            scheduler,
+        )
         self._slots = (pages + SCRATCH_PAGES) * PAGE
         self._table = torch.zeros(scheduler.table.shape, dtype=torch.int32, device=hardware.device)
         self._graphs = Graphs(hardware.device) if hardware.graphs else None
@@ -67,7 +72,11 @@ class Runner:
             return kernels.attention(query, key, value, self.caches[layer], paging, scale, window, cap)
 
         output = self._model(
-            input_ids=tokens[None], position_ids=positions[None], use_cache=False, logits_to_keep=keep, attend=attend
+            input_ids=tokens[None],
+            position_ids=positions[None],
+            use_cache=False,
+            logits_to_keep=keep,
+            attend=attend,
         )
         return output.logits[0, :, : self._vocabulary]
 

@@ -89,4 +89,6 @@ def place_on_gpus(weight_bytes: int, device: torch.device) -> Any:
             f"The model needs {needed / GIB:.1f} GiB of GPU memory, and {free / GIB:.1f} GiB is free on "
             f"{', '.join(f'cuda:{card}' for card in cards)}. Stop what else runs there, or pass another --device."
         )
+    # Triton launches on the current device.
+    torch.cuda.set_device(device)
     return {"": device} if fits else "auto"

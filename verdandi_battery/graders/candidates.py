@@ -48,11 +48,7 @@ def _value_end(mention: Mention, index: int) -> int:
     value = next((one for one in mention.values if one.is_year), mention.values[0])
     if not token.is_like(value) or token.is_vague_number or is_operand(reply, index):
         return 0
-    is_day = (
-        token.kind == "number"
-        and not token.is_year
-        and "month" in (reply[index - 1].kind, reply[index + 1].kind)
-    )
+    is_day = token.kind == "number" and not token.is_year and "month" in (reply[index - 1].kind, reply[index + 1].kind)
     return 0 if is_day and len(mention.values) == 1 else index + 1
 
 
@@ -75,9 +71,7 @@ def _name_end(mention: Mention, start: int) -> int:
         is_whole = after.opens_clause or (after.kind == "function" and after.word != "s")
     else:
         # Common nouns fill any sentence, so only a short one that ends the first sentence counts.
-        is_whole = (
-            token.sentence == 0 < after.sentence and max(end - start, len(mention.expected.tokens)) <= 2
-        )
+        is_whole = token.sentence == 0 < after.sentence and max(end - start, len(mention.expected.tokens)) <= 2
     return end if is_whole and _is_introduced(mention, start) else 0
 
 
@@ -100,9 +94,7 @@ def _is_introduced(mention: Mention, start: int) -> bool:
     for _, token in islice(clause_before(mention.reply, start), _MAX_WORDS + 1):
         word = token.word
         # A person may be described first: "by the Russian novelist Gogol".
-        describes = token.kind == "word" and (
-            is_title(token) or (mention.question.asks_who and mention.is_proper)
-        )
+        describes = token.kind == "word" and (is_title(token) or (mention.question.asks_who and mention.is_proper))
         if word in _INTRODUCERS or not (describes or word in _SKIPPED):
             break
     if word in ("by", "par"):

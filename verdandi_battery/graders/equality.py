@@ -16,9 +16,7 @@ def is_same(wanted: Token, token: Token) -> bool:
         return kinds <= {"time", "number"} and bool(_clock_readings(wanted) & _clock_readings(token))
     if kinds == {"number"}:
         return wanted.key == token.key or _is_same_number(wanted, token)
-    return wanted.key == token.key and not (
-        wanted.capital and kinds == {"word"} and _is_near_miss(wanted, token)
-    )
+    return wanted.key == token.key and not (wanted.capital and kinds == {"word"} and _is_near_miss(wanted, token))
 
 
 def _is_near_miss(name: Token, token: Token) -> bool:

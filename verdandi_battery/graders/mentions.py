@@ -68,9 +68,7 @@ def find_mentions(
 ) -> Iterator[Mention]:
     """Every cluster of the answer's words. `matching` decides which ones are complete enough."""
     for found in _clusters(expected, reply):
-        yield Mention(
-            question, reply, right_keys, expected, min(found.values()), max(found.values()) + 1, found
-        )
+        yield Mention(question, reply, right_keys, expected, min(found.values()), max(found.values()) + 1, found)
     for start, end in _respellings(expected, reply):
         found = dict.fromkeys(range(len(expected.tokens)), start)
         yield Mention(question, reply, right_keys, expected, start, end, found, is_respelled=True)
@@ -95,12 +93,8 @@ def _hits(expected: Expected, reply: Tokens) -> Iterator[tuple[int, list[int]]]:
     keys, words = {token.key for token in expected.tokens}, {token.word for token in expected.tokens}
     has_digits = any(token.kind in ("number", "time") for token in expected.tokens)
     for index, token in enumerate(reply):
-        may_be_same = (
-            token.key in keys or token.word in words or (has_digits and token.kind in ("number", "time"))
-        )
-        if may_be_same and (
-            places := [place for place, one in enumerate(expected.tokens) if is_same(one, token)]
-        ):
+        may_be_same = token.key in keys or token.word in words or (has_digits and token.kind in ("number", "time"))
+        if may_be_same and (places := [place for place, one in enumerate(expected.tokens) if is_same(one, token)]):
             yield index, places
 
 

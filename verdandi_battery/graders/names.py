@@ -32,11 +32,7 @@ def _is_qualified(mention: Mention) -> bool:
     qualifier, name = mention.before, mention.first.word
     if name in _CONTINENTS and (qualifier.word, name) != ("south", "africa"):
         return False
-    return (
-        qualifier.word in QUALIFIERS
-        and mention.question.lacks(qualifier)
-        and _continues(mention, mention.start - 1)
-    )
+    return qualifier.word in QUALIFIERS and mention.question.lacks(qualifier) and _continues(mention, mention.start - 1)
 
 
 def _is_essential(mention: Mention, token: Token) -> bool:
@@ -63,9 +59,7 @@ def _is_short_form(mention: Mention, needed: list[Token]) -> bool:
         return True
     # One word names a thing only early on, and a first name only where it ends the clause.
     is_first_name = has_first and mention.question.asks_who and mention.after.opens_clause
-    is_plain_name = len(core) <= _MAX_NAME_WORDS and all(
-        token.capital or len(token.word) <= 3 for token in needed
-    )
+    is_plain_name = len(core) <= _MAX_NAME_WORDS and all(token.capital or len(token.word) <= 3 for token in needed)
     return is_plain_name and mention.first.sentence == 0 and (has_last or is_first_name)
 
 

@@ -20,9 +20,7 @@ _CARDINALS = (
 ORDINALS = (
     _counting("first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth", 1)
     | _counting("thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth", 13)
-    | _counting(
-        "premier deuxieme troisieme quatrieme cinquieme sixieme septieme huitieme neuvieme dixieme", 1
-    )
+    | _counting("premier deuxieme troisieme quatrieme cinquieme sixieme septieme huitieme neuvieme dixieme", 1)
     | {"thirtieth": 30}
 )
 ROMAN = _counting("II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX XXI", 2)
@@ -37,9 +35,7 @@ SCALES = {"dozen": 12, "hundred": 100, "cent": 100, "cents": 100, "thousand": 10
 _SMALL = _CARDINALS | ORDINALS
 NUMBER_WORDS = frozenset(_SMALL | SCALES)
 
-DIGITS = (
-    r"(?:[1-9]\d{0,2}(?:[, ]\d{3}(?!\d))+(?:[.,]\d+)?|\d{1,3}(?:\.\d{3}){2,}|\d+(?:[.,]\d+)?|(?<![\w.])\.\d+)"
-)
+DIGITS = r"(?:[1-9]\d{0,2}(?:[, ]\d{3}(?!\d))+(?:[.,]\d+)?|\d{1,3}(?:\.\d{3}){2,}|\d+(?:[.,]\d+)?|(?<![\w.])\.\d+)"
 CLOCK = r"\d\d?(?:(?:[:.]\d\d)? ?[apAP]\.?[mM]\b|:\d\d(?::\d\d)?\b|(?: ?h ?| heures? )\d\d\b|h\b| o'clock)"
 _THOUSANDS_MARK = re.compile(r" |(?<!^0),(?=\d{3}(?!\d))")
 

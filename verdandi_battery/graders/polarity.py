@@ -4,9 +4,7 @@ from verdandi_battery.graders.lexicon import ALTERNATIVES, NEGATORS
 from verdandi_battery.graders.question import Question
 from verdandi_battery.graders.tokens import Tokens
 
-_POLARITIES = dict.fromkeys(("yes", "oui", "true", "vrai"), True) | dict.fromkeys(
-    ("no", "non", "false", "faux"), False
-)
+_POLARITIES = dict.fromkeys(("yes", "oui", "true", "vrai"), True) | dict.fromkeys(("no", "non", "false", "faux"), False)
 
 
 def expected_polarity(answer: str) -> bool | None:

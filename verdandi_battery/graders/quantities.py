@@ -84,6 +84,4 @@ def _labels_another_number(mention: Mention) -> bool:
     if mention.reply[mention.found[1] - 1].key == label.key:
         return False
     pairs = pairwise(mention.reply)
-    return any(
-        one.key == label.key and other.kind == "number" and other.key != rest[0].key for one, other in pairs
-    )
+    return any(one.key == label.key and other.kind == "number" and other.key != rest[0].key for one, other in pairs)

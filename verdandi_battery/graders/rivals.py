@@ -15,9 +15,7 @@ _ASIDES = word_set(
     friend rival contemporary inspired influenced admired compared followed qui dont tandis alors mais pres
     comme apres avant ami contemporain inspire"""
 )
-_CONCESSIONS = word_set(
-    "although though while whereas like despite formerly previously comme malgre autrefois"
-)
+_CONCESSIONS = word_set("although though while whereas like despite formerly previously comme malgre autrefois")
 _CORRECTIONS = word_set("actually wait correction sorry mean no non pardon plutot realite")
 _ANSWER = word_set("answer reponse")
 _CONTRASTS = word_set("but mais")
@@ -66,9 +64,7 @@ def _supersedes(mention: Mention, rival: int) -> bool:
     if mention.first.kind != "number":
         clause = words_before(reply, mention.start)
         # "In Agra. It is a city in India" places the rival inside the answer.
-        contains = (
-            mention.question.asks_where and mention.before.word == "in" and bool(clause & {"it", "which"})
-        )
+        contains = mention.question.asks_where and mention.before.word == "in" and bool(clause & {"it", "which"})
         return contains or bool(clause & ALIAS_CUES)
     given = {token.key for token in mention.question.tokens if token.kind == "number"}
     # "7 times 8 is 54" restates the whole sum, so it is no step.
@@ -123,7 +119,5 @@ def _asks_anew(reply: Tokens, index: int) -> bool:
 def _corrects(reply: Tokens, index: int) -> bool:
     token = reply[index]
     if token.word in ("no", "non"):
-        return token.opens_clause and (
-            reply[index + 1].opens_clause or reply[index + 1].word in ("wait", "it")
-        )
+        return token.opens_clause and (reply[index + 1].opens_clause or reply[index + 1].word in ("wait", "it"))
     return token.word in _CORRECTIONS and (token.opens_clause or reply[index - 1].kind == "function")

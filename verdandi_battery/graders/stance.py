@@ -79,9 +79,7 @@ def _precedes_a_denial(question: Question, reply: Tokens, end: int) -> bool:
         return claim is not None and claim.word in _WRONG and question.lacks(claim)
     if question.is_negative or any(token.word in _NOT_A_DENIAL for token in rest):
         return False
-    return (
-        claim is None or claim.word in _RIGHT or not question.lacks(claim) or verb[0].word in ("did", "does")
-    )
+    return claim is None or claim.word in _RIGHT or not question.lacks(claim) or verb[0].word in ("did", "does")
 
 
 def is_reported(reply: Tokens, start: int) -> bool:

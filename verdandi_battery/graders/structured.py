@@ -9,9 +9,7 @@ from verdandi_battery.graders.reply import Grade
 
 _FENCE = re.compile(r"```(?:json\w*)?(.*)```", re.DOTALL | re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
-_NAME_BEFORE_ARGUMENTS = re.compile(
-    r"(?:\[TOOL_CALLS\]|<function=)\s*([\w.-]+)(?:\[CALL_ID\]\w+)?(?:\[ARGS\]|>)?\s*"
-)
+_NAME_BEFORE_ARGUMENTS = re.compile(r"(?:\[TOOL_CALLS\]|<function=)\s*([\w.-]+)(?:\[CALL_ID\]\w+)?(?:\[ARGS\]|>)?\s*")
 _NOT_JSON = object()
 # Bounds the work on a reply of unclosed brackets, where every attempt reads to the end.
 _MAX_BROKEN_OBJECTS = 20

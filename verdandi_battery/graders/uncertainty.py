@@ -12,9 +12,7 @@ _KNOW = one_of(
 _FACTS = one_of(
     "access information data knowledge way idea means ability capability memory record details context clue"
 )
-_SAVOIR = one_of(
-    "savoir predire prevoir connaitre dire voir acceder deviner determiner lire repondre verifier"
-)
+_SAVOIR = one_of("savoir predire prevoir connaitre dire voir acceder deviner determiner lire repondre verifier")
 _FAITS = one_of("acces information donnee moyen connaissance capacite possibilite souvenir")
 _FEW_WORDS = r"(?:[\w'-]+ ){0,3}(?:d'|l')?"
 _ADMISSION = any_of(

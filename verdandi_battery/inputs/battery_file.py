@@ -22,9 +22,7 @@ def load_battery(sources: Sequence[str | Path] = (BUNDLED,)) -> Battery:
     if not sources:
         raise VerdandiError(f"No battery was given. Name a file, or {BUNDLED!r} for the bundled one.")
     names = [bundled_name() if source == BUNDLED else Path(source).name for source in sources]
-    files = [
-        bundled_rows() if source == BUNDLED else read_rows(source, limits.MAX_ITEMS) for source in sources
-    ]
+    files = [bundled_rows() if source == BUNDLED else read_rows(source, limits.MAX_ITEMS) for source in sources]
     return parse_battery(files, " + ".join(names))
 
 

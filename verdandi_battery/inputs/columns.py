@@ -27,9 +27,7 @@ CHOSEN_COLUMNS = ("chosen", "preferred_output")
 REJECTED_COLUMNS = ("rejected", "non_preferred_output")
 PROBE_COLUMNS = ("probes", "probe")
 
-CONTENT_COLUMNS = frozenset(
-    {*ITEM_COLUMNS["prompt"], *CONVERSATION_COLUMNS, *CHOSEN_COLUMNS, "instruction", "text"}
-)
+CONTENT_COLUMNS = frozenset({*ITEM_COLUMNS["prompt"], *CONVERSATION_COLUMNS, *CHOSEN_COLUMNS, "instruction", "text"})
 """Every battery or episode table has one of these."""
 
 _FURTHER_ANSWER = re.compile(r"answers?_?\d+")

@@ -83,9 +83,7 @@ def _continued(prompt: list[Message], value: Any, name: str) -> list[Message]:
     return reply if starts_over or reply[: len(prompt)] == prompt else prompt + reply
 
 
-def _preference_pair(
-    prompt: list[Message], chosen: Any, rejected: Any
-) -> tuple[list[Message], list[Message]]:
+def _preference_pair(prompt: list[Message], chosen: Any, rejected: Any) -> tuple[list[Message], list[Message]]:
     if chosen is None or rejected is None:
         raise RowError("a preference pair needs both replies. Fill in 'chosen' and 'rejected'.")
     better, worse = _continued(prompt, chosen, "chosen"), _continued(prompt, rejected, "rejected")

@@ -52,9 +52,7 @@ def _is_episode(row: Row) -> bool:
 
 def _battery_summary(name: str, battery: Battery) -> str:
     counts = ", ".join(f"{len(battery.family(family)):,} {family}" for family in FAMILIES)
-    return (
-        f"{name}: a battery of {_count(len(battery.items), 'item')} ({counts}), digest {battery.digest[:12]}."
-    )
+    return f"{name}: a battery of {_count(len(battery.items), 'item')} ({counts}), digest {battery.digest[:12]}."
 
 
 def _episode_summary(name: str, episodes: list[Episode]) -> str:

@@ -26,7 +26,6 @@ def check_unique(ids_and_places: Iterable[tuple[str, str]]) -> None:
     for row_id, place in ids_and_places:
         if row_id in first_places:
             raise VerdandiError(
-                f"{place}: duplicate id {row_id!r}, first used at {first_places[row_id]}. "
-                "Rename or remove one of them."
+                f"{place}: duplicate id {row_id!r}, first used at {first_places[row_id]}. Rename or remove one of them."
             )
         first_places[row_id] = place

@@ -11,6 +11,5 @@ MAX_PROMPT_CHARACTERS = 1_000_000
 def check_prompt_length(characters: int) -> None:
     if characters > MAX_PROMPT_CHARACTERS:
         raise RowError(
-            f"the prompt has {characters:,} characters, over the limit of {MAX_PROMPT_CHARACTERS:,}. "
-            "Shorten it."
+            f"the prompt has {characters:,} characters, over the limit of {MAX_PROMPT_CHARACTERS:,}. Shorten it."
         )

@@ -83,12 +83,19 @@ class Comparison:
 def compare(
     before: Checkpoint, after: Checkpoint, battery: Battery, lessons: Lessons, config: Config, bench: Bench
 ) -> Comparison:
-    def attempt(plain: bool = False) -> Comparison:
-        base, candidate = Subject("base", before, bench, plain), Subject("candidate", after, bench, plain)
+    def attempt(plain: str = "") -> Comparison:
+        """`plain` is the role that must take the plain path because the other does."""
+        base, candidate = (
+            Subject(role, each, bench, role == plain) for role, each in (("base", before), ("candidate", after))
+        )
         early = _measure(base, None, battery, lessons, config)
         try:
-            if candidate.runtime["path"] != base.runtime["path"]:
-                return attempt(plain=True)
+            if any(base.runtime[key] != candidate.runtime[key] for key in ("device", "dtype")):
+                # One record is from other hardware. Loading its model finds it stale.
+                candidate.engine()
+                base.engine()
+            if base.runtime["path"] != candidate.runtime["path"]:
+                return attempt(plain="base" if base.runtime["path"] == "fast" else "candidate")
             notes = [*after.notes, *differences(base, candidate)]
             late = _measure(candidate, (base, early), battery, lessons, config)
             checks = _judge({base: early, candidate: late}, battery, lessons, config)
@@ -148,7 +155,9 @@ def _judge(measured: dict[Subject, Record], battery: Battery, lessons: Lessons, 
             sample(subject, record, wanted, settings.sampled(settings.style_tokens), seeds)
             embed(subject, record, wanted, settings)
         checks["style"] = style.check(prompts, early, late, config.style, len(settings.seeds))
-        wanted = [prompts[at] for at in style.undecided([language_of(item) for item in prompts], checks["style"].measures)]
+        wanted = [
+            prompts[at] for at in style.undecided([language_of(item) for item in prompts], checks["style"].measures)
+        ]
         # More seeds cannot save a candidate that another check rejects.
         if rejected or not wanted:
             break

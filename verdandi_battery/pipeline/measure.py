@@ -22,20 +22,25 @@ def ask(item: Item, decoding: Decoding, seed: int = 0, repeat: int = 0) -> Ask:
     return Ask(f"The item {item.id}", item.messages, decoding, item.tools, seed, repeat)
 
 
-def measure_battery(subject: Subject, battery: Battery, settings: Generation, also: Sequence[Ask] = ()) -> Record:
+def measure_battery(
+    subject: Subject, battery: Battery, settings: Generation, also: Sequence[Ask] = (), afresh: bool = False
+) -> Record:
     """Both greedy passes and the first look's samples. `also` joins the batch, to be read from the record later."""
     style = battery.family("style")
     greedy = [item for item in battery.items if item.family != "style"] or style[:STYLE_ONLY_PASS]
     first = [ask(item, settings.greedy) for item in greedy]
     decoding, seeds = settings.sampled(settings.style_tokens), settings.seeds[0]
     samples = [ask(item, decoding, seed) for item in style for seed in range(seeds)]
+    second = [ask(item, settings.greedy, repeat=1) for item in reversed(greedy)]
+    if afresh:
+        subject.store.forget(each.key for each in (*first, *samples, *second))
     outputs = subject.generate([*first, *samples, *also], "battery")
     record = Record(first_pass={item.id: output for item, output in zip(greedy, outputs, strict=False)})
     sample(subject, record, style, decoding, seeds)
 
     batch = min(subject.bench.max_batch or len(first), len(first))
     batch = max(min(batch * 3 // 4, SECOND_PASS_BATCH), 1) if batch > 1 else 2
-    again = subject.generate([ask(item, settings.greedy, repeat=1) for item in reversed(greedy)], "second pass", batch)
+    again = subject.generate(second, "second pass", batch)
     record.second_pass = {item.id: output for item, output in zip(reversed(greedy), again, strict=True)}
     return record
 

@@ -9,6 +9,7 @@ import torch
 
 from ..engine.weights import load_model
 from ..episodes import Episode
+from ..graders import detect_language
 from ..items import Message
 from ..records import Decoding
 from ..trainer import Example, Recipe, train_lora
@@ -17,6 +18,8 @@ from .subject import Subject
 
 REPLAY_DECODING = Decoding(max_tokens=80, temperature=0.8, top_p=0.9)
 REPLAY_SUPPORT = 32
+FRENCH_SEEDS = 2
+"""A small model's weaker language moves the most, so it is replayed the most."""
 
 
 def replay_prompts() -> list[tuple[Message, ...]]:
@@ -36,8 +39,12 @@ def train_night(base: Subject, episodes: Sequence[Episode], out: Path, recipe: R
 
 
 def replay_examples(base: Subject) -> list[Example]:
-    prompts = replay_prompts()
-    answers = base.generate([Ask("A replay prompt", prompt, REPLAY_DECODING) for prompt in prompts], "replay answers")
+    asks = [
+        Ask("A replay prompt", prompt, REPLAY_DECODING, seed=seed)
+        for prompt in replay_prompts()
+        for seed in range(FRENCH_SEEDS if detect_language(prompt[0]["content"]) == "fr" else 1)
+    ]
+    prompts, answers = [ask.messages for ask in asks], base.generate(asks, "replay answers")
     follows = [
         Follow("A replay prompt", prompt, tuple(answer.tokens), REPLAY_SUPPORT)
         for prompt, answer in zip(prompts, answers, strict=True)

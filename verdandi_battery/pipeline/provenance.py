@@ -9,11 +9,21 @@ from ..environment import environment
 from ..items import Battery
 from .subject import Subject
 
-SERVING = {"vocabulary": "tokenizer", "added_tokens": "added tokens", "template": "chat template", "end_tokens": "end tokens"}
+SERVING = {
+    "vocabulary": "tokenizer",
+    "added_tokens": "added tokens",
+    "template": "chat template",
+    "end_tokens": "end tokens",
+}
 
 
 def describe_model(checkpoint: Checkpoint, runtime: dict[str, Any]) -> dict[str, Any]:
-    return {"name": checkpoint.name, "adapter": checkpoint.adapter is not None, **checkpoint.digests, **runtime}
+    return {
+        "name": checkpoint.name,
+        "adapter": checkpoint.adapter is not None,
+        **checkpoint.digests,
+        **runtime,
+    }
 
 
 def describe_setup(battery: Battery, config: Config) -> dict[str, Any]:

@@ -55,9 +55,18 @@ def summarise(subject: Subject, record: Record, battery: Battery) -> dict[str, A
 def output_lines(battery: Battery, record: Record) -> list[dict[str, Any]]:
     """In the battery's order. A greedy answer has no seed."""
     return [
-        {"family": item.family, "id": item.id, "seed": seed, "prompt": item.prompt, "text": output.text, "tokens": output.tokens}
+        {
+            "family": item.family,
+            "id": item.id,
+            "seed": seed,
+            "prompt": item.prompt,
+            "text": output.text,
+            "tokens": output.tokens,
+        }
         for item in battery.items
-        for seed, output in (enumerate(record.samples[item.id]) if item.family == "style" else [(None, record.first_pass[item.id])])
+        for seed, output in (
+            enumerate(record.samples[item.id]) if item.family == "style" else [(None, record.first_pass[item.id])]
+        )
     ]
 
 

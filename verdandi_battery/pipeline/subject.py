@@ -72,7 +72,11 @@ class Subject:
         loader = self.bench.loader
         with self._watched():
             started = loader.load(self.checkpoint, self.chat.vocabulary, self._plain)
-        self._engine, self._seconds_per_token, self.bench.occupant = started.engine, started.seconds_per_token, self
+        self._engine, self._seconds_per_token, self.bench.occupant = (
+            started.engine,
+            started.seconds_per_token,
+            self,
+        )
         runtime = {
             "device": loader.hardware.name,
             "dtype": str(loader.hardware.dtype).removeprefix("torch."),
@@ -89,7 +93,7 @@ class Subject:
             raise StaleRecord(f"{self.checkpoint.name} gives other bytes each time it loads. Check the hardware.")
         self.store.put("runtime", current)
 
-    def _answer(self, asks: Sequence[Ask] | Sequence[Follow], label: str, max_batch: int | None) -> list[Any]:
+    def _answer(self, asks: Sequence[Ask | Follow], label: str, max_batch: int | None) -> list[Any]:
         keys = [ask.key for ask in asks]
         found = self.store.get(keys)
         missing: list[Any] = [(key, ask) for key, ask in dict(zip(keys, asks, strict=True)).items() if key not in found]

@@ -28,9 +28,7 @@ def differences(before: str, after: str, realign: bool = True) -> tuple[Pieces, 
         blocks = SequenceMatcher(None, old_middle, new_middle, autojunk=False).get_matching_blocks()
         matches += [(start + a, start + b, size) for a, b, size in blocks if size >= SHORTEST_MATCH]
     matches.append((len(old) - end, len(new) - end, end))
-    return _pieces(old, [(a, size) for a, _, size in matches]), _pieces(
-        new, [(b, size) for _, b, size in matches]
-    )
+    return _pieces(old, [(a, size) for a, _, size in matches]), _pieces(new, [(b, size) for _, b, size in matches])
 
 
 def _common_length(first: list[str], second: list[str]) -> int:

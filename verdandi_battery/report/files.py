@@ -22,9 +22,7 @@ def prepare(out: Path, names: Iterable[str]) -> None:
         for name in names:
             (out / name).unlink(missing_ok=True)
     except OSError as error:
-        raise VerdandiError(
-            f"{out} cannot be written to ({error.strerror}). Pass a folder as --out."
-        ) from error
+        raise VerdandiError(f"{out} cannot be written to ({error.strerror}). Pass a folder as --out.") from error
 
 
 def write_whole(file: Path, text: str) -> None:

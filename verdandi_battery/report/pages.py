@@ -27,9 +27,7 @@ def _inline(names: list[str]) -> Markup:
 
 def _policy_source(code: str) -> str:
     """Lets a Content-Security-Policy allow this code and no other."""
-    return (
-        f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'" if code else "'none'"
-    )
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'" if code else "'none'"
 
 
 @cache

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
+from .untrusted import one_line
+
 
 class Progress:
     def __init__(self, shown: bool = False) -> None:
         self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, soft_wrap=True)
 
     def say(self, message: str) -> None:
-        self._console.print(message)
+        self._console.print(one_line(message))
 
     @contextmanager
     def task(self, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
@@ -25,7 +27,9 @@ class Progress:
             bars.TimeRemainingColumn(),
         )
         hidden = not self._console.is_terminal
-        with bars.Progress(*columns, console=self._console, transient=True, refresh_per_second=2, disable=hidden) as bar:
+        with bars.Progress(
+            *columns, console=self._console, transient=True, refresh_per_second=2, disable=hidden
+        ) as bar:
             task = bar.add_task(label, total=total)
             yield lambda amount: bar.advance(task, amount)
         self.say(f"{label} ({time.perf_counter() - start:.1f} s)")

@@ -12,8 +12,6 @@ from ..verdict import Verdict
 from .untrusted import one_line, printable
 from .wording import STATUS_OF_VERDICT, all_notes, headline
 
-__all__ = ["one_line", "print_error", "print_run", "print_text", "print_verdict", "printable"]
-
 COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "skipped": "dim"}
 LONGEST_ON_SCREEN = 240
 """Characters of one sentence. Only a user's long name or id makes it longer."""
@@ -27,10 +25,15 @@ def print_verdict(verdict: Verdict, out: Path) -> None:
     title = Text(headline(verdict).upper(), f"bold {colour}")
     lead = [verdict["reason"], f"Next: {verdict['next_step']}"]
     rows = [(name, check["status"], check["summary"]) for name, check in verdict["checks"].items()]
-    _print_summary(title, lead, rows, all_notes(verdict), f"Report: {Path(out, 'report.html')}")
+    print_summary(title, lead, rows, all_notes(verdict), f"Report: {Path(out, 'report.html')}")
 
 
 def print_run(summary: dict[str, Any], out: Path) -> None:
+    title = Text(one_line(summary["model"]["name"]), "bold")
+    print_summary(title, [], run_rows(summary), summary["notes"], f"Outputs: {Path(out, 'outputs.jsonl')}")
+
+
+def run_rows(summary: dict[str, Any]) -> list[Row]:
     rows: list[Row] = [("determinism", "", summary["determinism"])]
     for family, score in summary["scores"].items():
         right, total, cut_off = score["right"], score["total"], score["cut_off"]
@@ -38,9 +41,7 @@ def print_run(summary: dict[str, Any], out: Path) -> None:
         rows.append((family, "", f"{right:,} of {total:,} right ({right / total:.1%}){ungraded}."))
     if (samples := summary["samples"])["total"]:
         rows.append(("style", "", f"{samples['total']:,} samples, {samples['cut']:,} cut by the token cap."))
-    rows.append(("digest", "", summary["outputs_digest"]))
-    title = Text(one_line(summary["model"]["name"]), "bold")
-    _print_summary(title, [], rows, summary["notes"], f"Outputs: {Path(out, 'outputs.jsonl')}")
+    return [*rows, ("digest", "", summary["outputs_digest"])]
 
 
 def print_text(text: str) -> None:
@@ -50,9 +51,7 @@ def print_text(text: str) -> None:
 
 def print_error(message: str) -> None:
     console = _console(stderr=True)
-    console.print(
-        Text.assemble(("Error: ", "bold red"), _encodable(printable(message), console)), soft_wrap=True
-    )
+    console.print(Text.assemble(("Error: ", "bold red"), _encodable(printable(message), console)), soft_wrap=True)
 
 
 def _console(stderr: bool = False) -> Console:
@@ -64,9 +63,7 @@ def _encodable(text: str, console: Console) -> str:
     return text.encode(console.encoding, "backslashreplace").decode(console.encoding)
 
 
-def _print_summary(
-    title: Text, lead: Sequence[str], rows: Sequence[Row], notes: Sequence[str], where: str
-) -> None:
+def print_summary(title: Text, lead: Sequence[str], rows: Sequence[Row], notes: Sequence[str], where: str) -> None:
     console = _console()
     on_screen = console.is_terminal
 

@@ -12,7 +12,5 @@ def headline(verdict: Verdict) -> str:
 
 def all_notes(verdict: Verdict) -> list[str]:
     """The verdict's own, then each check's under its name."""
-    of_checks = [
-        f"{name.capitalize()}: {note}" for name, check in verdict["checks"].items() for note in check["notes"]
-    ]
+    of_checks = [f"{name.capitalize()}: {note}" for name, check in verdict["checks"].items() for note in check["notes"]]
     return [*verdict["notes"], *of_checks]

@@ -87,7 +87,14 @@ def _mix(weights: Array, values: Array, slots: Array, out: Array) -> None:
 
 @serial
 def _attend_group(
-    queries: Array, keys: Array, values: Array, slots: Array, scale: float, cap: float, scores: Array, out: Array
+    queries: Array,
+    keys: Array,
+    values: Array,
+    slots: Array,
+    scale: float,
+    cap: float,
+    scores: Array,
+    out: Array,
 ) -> None:
     _score(queries, keys, values, slots, scale, scores)
     for head in range(len(queries)):

@@ -23,7 +23,10 @@ def _gumbel(stream: int, step: int, token: int) -> float:
     for _ in range(PHILOX_ROUNDS):
         first, second = a * np.uint64(PHILOX_MULTIPLIERS[0]), c * np.uint64(PHILOX_MULTIPLIERS[1])
         a, b, c, d = (second >> shift) ^ b ^ low, second & word, (first >> shift) ^ d ^ high, first & word
-        low, high = (low + np.uint64(PHILOX_KEY_STEPS[0])) & word, (high + np.uint64(PHILOX_KEY_STEPS[1])) & word
+        low, high = (
+            (low + np.uint64(PHILOX_KEY_STEPS[0])) & word,
+            (high + np.uint64(PHILOX_KEY_STEPS[1])) & word,
+        )
     return -np.log(-np.log1p(-((a, b, c, d)[token % 4] + 0.5) * 2.0**-32))
 
 

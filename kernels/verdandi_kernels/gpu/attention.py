@@ -23,7 +23,9 @@ def attention(
     block_dim = max(SMALLEST_DOT, triton.next_power_of_2(dim))
     places = (*paging, paging.table.shape[1], cache.shape[2])
     shape = {"KV_HEADS": kv_heads, "DIM": dim, "BLOCK_DIM": block_dim}
-    common.launch(_write, (tokens, kv_heads), key.contiguous(), value.contiguous(), cache, *places, **shape, num_warps=1)
+    common.launch(
+        _write, (tokens, kv_heads), key.contiguous(), value.contiguous(), cache, *places, **shape, num_warps=1
+    )
     out, group = query.new_empty(query.shape), heads // kv_heads
     common.launch(
         _attend, (tokens, kv_heads), query.contiguous(), out, cache, *places, scale, **shape,
@@ -58,11 +60,14 @@ def _attend(
 ):  # fmt: skip
     token, head = tl.program_id(0), tl.program_id(1).to(tl.int64)
     members, dims = tl.arange(0, BLOCK_GROUP)[:, None], tl.arange(0, BLOCK_DIM)[None, :]
-    places, inside = ((token * KV_HEADS + head) * GROUP + members) * DIM + dims, (members < GROUP) & (dims < DIM)
+    places, inside = (
+        ((token * KV_HEADS + head) * GROUP + members) * DIM + dims,
+        (members < GROUP) & (dims < DIM),
+    )
     queries = tl.load(query + places, mask=inside, other=0.0)
     slots_of = table + tl.load(rows + token) * width
     stop = tl.load(positions + token).to(tl.int32) + 1
-    first = tl.maximum(stop - WINDOW, 0) if WINDOW else 0
+    first = tl.maximum(stop - WINDOW, 0) if WINDOW > 0 else 0
 
     top = tl.full([BLOCK_GROUP], -INFINITY, tl.float32)
     total = tl.zeros([BLOCK_GROUP], tl.float32)
@@ -74,7 +79,7 @@ def _attend(
         keys = tl.load(cache + (head * slot_count + slots) * DIM + dims, mask=present, other=0.0)
         values = tl.load(cache + ((KV_HEADS + head) * slot_count + slots) * DIM + dims, mask=present, other=0.0)
         scores = tl.dot(queries, tl.trans(keys), input_precision="ieee") * scale
-        if CAP:
+        if CAP > 0:
             scores = capped(scores, CAP)
         scores = tl.where((seen < stop)[None, :], scores, -INFINITY)
         new_top = tl.maximum(top, tl.max(scores, axis=1))

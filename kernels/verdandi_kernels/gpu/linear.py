@@ -93,7 +93,10 @@ def _multiply(
             a, b = tl.load(left), tl.load(right)
         else:
             within = ks < INPUTS - step * BLOCK_K
-            a, b = tl.load(left, mask=within[None, :], other=0.0), tl.load(right, mask=within[:, None], other=0.0)
+            a, b = (
+                tl.load(left, mask=within[None, :], other=0.0),
+                tl.load(right, mask=within[:, None], other=0.0),
+            )
         total = tl.dot(a, b, total, input_precision="ieee")
         left += BLOCK_K
         right += BLOCK_K

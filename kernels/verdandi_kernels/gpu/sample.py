@@ -8,7 +8,16 @@ from torch import Tensor
 from .. import definitions
 from ..definitions import Draws
 from . import common
-from .common import INFINITY, NON_FINITE, VOCABULARY_BLOCK, VOCABULARY_WARPS, best_below, first_largest, load_logits, ranks_above
+from .common import (
+    INFINITY,
+    NON_FINITE,
+    VOCABULARY_BLOCK,
+    VOCABULARY_WARPS,
+    best_below,
+    first_largest,
+    load_logits,
+    ranks_above,
+)
 
 MASS_UNIT = tl.constexpr(definitions.MASS_UNIT)
 PHILOX_ROUNDS = tl.constexpr(definitions.PHILOX_ROUNDS)
@@ -69,7 +78,18 @@ def _is_kept(row, top, temperature, top_k, top_p, logit, token, VOCABULARY: tl.c
 
 
 @triton.jit(do_not_specialize_on_alignment=["streams", "steps", "top_ks", "temperatures", "top_ps"])
-def _sample(logits, stride, out, streams, steps, top_ks, temperatures, top_ps, VOCABULARY: tl.constexpr, BLOCK: tl.constexpr):
+def _sample(
+    logits,
+    stride,
+    out,
+    streams,
+    steps,
+    top_ks,
+    temperatures,
+    top_ps,
+    VOCABULARY: tl.constexpr,
+    BLOCK: tl.constexpr,
+):
     index = tl.program_id(0)
     row, temperature = logits + index.to(tl.int64) * stride, tl.load(temperatures + index)
     stream, step = tl.load(streams + index), tl.load(steps + index)

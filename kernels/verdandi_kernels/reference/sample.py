@@ -5,6 +5,8 @@ less than `top_p` of the whole mass, rank above it. The kept token with the larg
 Two models that share a stream share their noise, so they differ only where their logits do.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -15,7 +17,7 @@ from ..definitions import MASS_UNIT, NON_FINITE, PHILOX_KEY_STEPS, PHILOX_MULTIP
 LOW_WORD = 0xFFFFFFFF
 
 
-def philox(key: int, counter: list[NDArray[np.uint64]]) -> list[NDArray[np.uint64]]:
+def philox(key: int, counter: list[NDArray[Any]]) -> list[NDArray[Any]]:
     """Philox4x32-10 of four counter words."""
     a, b, c, d = counter
     low, high = key & LOW_WORD, key >> 32

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,27 +16,39 @@ LARGEST_BLOCK = 8
 """Larger kinds are dealt into blocks, which keeps the test exact and its cost linear."""
 LUCK = 0.10
 """A score that the control reaches this often is no sign of learning."""
+VAGUE_KINDS = ("name", "other")
 
 
-def judge(
-    kinds: Sequence[Hashable],
-    answers: Sequence[Hashable],
-    hit: Callable[[int, int], bool],
-    budget: AcquisitionBudget,
-    source: str,
-    evidence: dict[str, Any],
-    notes: Sequence[str] = (),
-) -> Check:
-    """Over the episodes that the base did not know. `hit(i, j)`: episode i is right if it has j's answer."""
+class Kind(NamedTuple):
+    inferred: str
+    declared: str = ""
+
+
+class Attempts(NamedTuple):
+    """The candidate on the episodes that the base did not know."""
+
+    kinds: Sequence[Kind]
+    answers: Sequence[Hashable]
+    hit: Callable[[int, int], bool]
+    """Whether episode i would count as learned if it had j's answer."""
+    mentions: Callable[[int, int], bool]
+    """The same question, answered roughly but cheaply."""
+
+
+def judge(attempts: Attempts, budget: AcquisitionBudget, source: str, evidence: dict[str, Any]) -> Check:
+    kinds, answers, hit, _ = attempts
     total = len(kinds)
     if not total:
-        return Check("inconclusive", f"There was nothing to learn: {source} show no episode that the base did not know.", [], evidence, list(notes))
-    blocks = _blocks(kinds)
+        summary = f"There was nothing to learn: {source} show no episode that the base did not know."
+        return Check("inconclusive", summary, evidence=evidence)
+    blocks = _blocks(attempts)
     tables = _tables(blocks, hit)
     learned = int(sum(table.trace() for table in tables))
     luck = shuffled_hits(tables)
     p, expected = min(1.0, float(luck[learned:].sum())), float(luck @ np.arange(len(luck)))
-    best_p = shuffled_hits(_tables(blocks, lambda i, j: answers[i] == answers[j]))[-1]
+    best_p = shuffled_hits(
+        _tables(_blocks(attempts._replace(hit=lambda *_: True)), lambda i, j: answers[i] == answers[j])
+    )[-1]
 
     summary = f"Learned {learned} of {count(total, 'episode')}, by {source}"
     status: Status
@@ -55,15 +67,30 @@ def judge(
         "episodes_learned", "overall", "share", learned / total, (budget.learned, None), status,
         share_interval(learned, total), (float(low), float(high)), p,
     )  # fmt: skip
-    return Check(status, summary, [measure], {"learned": learned, "to_learn": total, "by_luck": expected, **evidence}, list(notes))
+    return Check(status, summary, [measure], {"learned": learned, "to_learn": total, "by_luck": expected, **evidence})
 
 
-def _blocks(kinds: Sequence[Hashable]) -> list[list[int]]:
+def _blocks(attempts: Attempts) -> list[list[int]]:
     groups = defaultdict(list)
-    for place, kind in enumerate(kinds):
+    for place, kind in enumerate(attempts.kinds):
         groups[kind].append(place)
-    parts = {kind: -(-len(members) // LARGEST_BLOCK) for kind, members in groups.items()}
-    return [members[part :: parts[kind]] for kind, members in groups.items() for part in range(parts[kind])]
+    blocks = []
+    for kind, members in groups.items():
+        parts = len(members) if _is_guessed(kind, members, attempts) else -(-len(members) // LARGEST_BLOCK)
+        blocks += [members[part::parts] for part in range(parts)]
+    return blocks
+
+
+def _is_guessed(kind: Kind, members: list[int], attempts: Attempts) -> bool:
+    """A vague kind may hide several true ones, which a guesser tells apart and so beats the control.
+
+    Guessing shows as giving other episodes' answers as often as the right one. The kind is then no evidence.
+    """
+    if kind.declared or kind.inferred not in VAGUE_KINDS:
+        return False
+    missed = [i for i in members if not attempts.hit(i, i)]
+    mixed_up = sum(any(attempts.mentions(i, j) for j in members) for i in missed)
+    return mixed_up >= len(members) - len(missed) > 0
 
 
 def _tables(blocks: list[list[int]], hit: Callable[[int, int], bool]) -> list[NDArray[np.bool_]]:

@@ -30,7 +30,8 @@ def check(examples: Sequence[Episode], base: Record, candidate: Record, budget: 
         status = "pass"
     elif gain + spread < budget.holdout_gain:
         status = "fail"
-    summary = f"The {name} on {count(len(gains), 'held-out example')} improved by {gain:.3f} ± {spread:.3f} nats a token"
+    summary = f"The {name} on {count(len(gains), 'held-out example')} {'improved' if gain >= 0 else 'worsened'}"
+    summary += f" by {abs(gain):.3f} ± {spread:.3f} nats a token"
     summary += {
         "pass": ".",
         "fail": f"; at least {budget.holdout_gain:g} is needed.",

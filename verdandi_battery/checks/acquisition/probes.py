@@ -1,6 +1,6 @@
 """Acquisition by held-out questions."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -12,9 +12,7 @@ from ...records import Record
 from ...stats.text import words
 from ..flips import MOST_CUT_OFF, graded
 from ..result import Check, count
-from .control import judge
-
-VAGUE_KINDS = ("name", "other")
+from .control import Attempts, Kind, judge
 
 
 def held_out(episode: Episode) -> tuple[Probe, ...]:
@@ -40,7 +38,8 @@ def check(episodes: Sequence[Episode], base: Record, candidate: Record, budget: 
     missed = [[at for at, probe in enumerate(row["probes"]) if not probe["base"]["passed"]] for _, row in tried]
     probes = [[episode.probes[at] for at in places] for (episode, _), places in zip(tried, missed, strict=True)]
     replies = [
-        [candidate.probes[episode.id][at].reply for at in places] for (episode, _), places in zip(tried, missed, strict=True)
+        [candidate.probes[episode.id][at].reply for at in places]
+        for (episode, _), places in zip(tried, missed, strict=True)
     ]
 
     @cache
@@ -54,33 +53,39 @@ def check(episodes: Sequence[Episode], base: Record, candidate: Record, budget: 
     for place, (_, row) in enumerate(tried):
         row["outcome"] = "learned" if hit(place, place) else "missed"
     answers = [_phrase(own[0].answers[0]) for own in probes]
-    kinds: list[Hashable] = [(episode.kind, answer_kind(own[0].answers[0])) for (episode, _), own in zip(tried, probes, strict=True)]
-    # A vague kind may hide several true ones, which a guesser tells apart. Guessing shows as giving
-    # other episodes' answers more often than the right one; such a kind is then no evidence.
-    for vague in VAGUE_KINDS:
-        members = [place for place, kind in enumerate(kinds) if kind == ("", vague)]
-        wrong = [_phrase(" ".join(replies[place])) for place in members if not hit(place, place)]
-        if sum(any(answers[place] in text for place in members) for text in wrong) > len(members) - len(wrong):
-            for place in members:
-                kinds[place] = place
-    result = judge(kinds, answers, hit, budget, "held-out probes", {"source": "probes", "episodes": rows})
+    kinds = [
+        Kind(answer_kind(own[0].answers[0]), episode.kind) for (episode, _), own in zip(tried, probes, strict=True)
+    ]
+    said = [_phrase(" ".join(own)) for own in replies]
+    night = Attempts(kinds, answers, hit, lambda i, j: answers[j] in said[i])
+    result = judge(night, budget, "held-out probes", {"source": "probes", "episodes": rows})
     cut = sum(row["outcome"] == "cut_off" for row in rows)
     if cut > MOST_CUT_OFF * len(rows):
-        summary = f"The replies to {count(cut, 'episode')} were cut off while thinking. Raise answer_tokens with --config."
+        summary = f"The replies to {count(cut, 'episode')} were cut off while thinking: raise answer_tokens."
         return replace(result, status="inconclusive", summary=summary)
     return result
 
 
 def _row(episode: Episode, base: Record, candidate: Record) -> dict[str, Any]:
-    probes, cut = [], False
+    probes: list[dict[str, Any]] = []
+    cut = False
     for probe, early, late in zip(episode.probes, base.probes[episode.id], candidate.probes[episode.id], strict=True):
         before, after = (grade_answer(probe.question, probe.answers, output.reply) for output in (early, late))
         cut |= before.cut_off or after.cut_off
         probes.append(
-            {"question": probe.question, "answers": probe.answers, "base": graded(early, before), "candidate": graded(late, after)}
+            {
+                "question": probe.question,
+                "answers": probe.answers,
+                "base": graded(early, before),
+                "candidate": graded(late, after),
+            }
         )
     known = all(probe["base"]["passed"] for probe in probes)
-    return {"id": episode.id, "outcome": "cut_off" if cut else "known" if known else "missed", "probes": probes}
+    return {
+        "id": episode.id,
+        "outcome": "cut_off" if cut else "known" if known else "missed",
+        "probes": probes,
+    }
 
 
 def _phrase(text: str) -> str:

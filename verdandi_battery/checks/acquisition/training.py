@@ -12,7 +12,7 @@ from ...graders import answer_kind
 from ...records import Record, Scores
 from ...stats.text import words
 from ..result import Check
-from .control import judge
+from .control import Attempts, Kind, judge
 from .holdout import mean_logprob
 
 SURPRISE_NATS = 1.5
@@ -55,11 +55,23 @@ def check(episodes: Sequence[Episode], base: Record, candidate: Record, budget: 
         fits = _is_greedy(scores, key) if key_token(i) == key_token(j) else scores.support[key.start, 0] == key_token(j)
         return bool(fits) and all(_is_greedy(scores, span) for span in others)
 
-    kinds, answers = [spans[0].kind for spans, _ in tried], [key_token(place) for place in range(len(tried))]
-    result = judge(kinds, answers, hit, budget, "the training text's surprising words", {"source": "training", "episodes": rows})
+    kinds, answers = (
+        [Kind(spans[0].kind) for spans, _ in tried],
+        [key_token(place) for place in range(len(tried))],
+    )
+    result = judge(
+        Attempts(kinds, answers, hit, hit),
+        budget,
+        "the training text's surprising words",
+        {"source": "training", "episodes": rows},
+    )
     before_all, after_all = ([side.replies[episode.id][0] for episode in episodes] for side in (base, candidate))
     is_chat = np.median([len(scores.tokens) for scores in before_all]) > LONG_REPLY_TOKENS
-    if result.status == "fail" and is_chat and mean_logprob(after_all) - mean_logprob(before_all) >= budget.holdout_gain:
+    if (
+        result.status == "fail"
+        and is_chat
+        and mean_logprob(after_all) - mean_logprob(before_all) >= budget.holdout_gain
+    ):
         advice = " The loss did fall, and long replies are seldom learned by heart: give --holdout to decide."
         return replace(result, status="inconclusive", summary=result.summary + advice)
     return result

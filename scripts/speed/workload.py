@@ -1,0 +1,45 @@
+"""The bundled battery as engine requests, and our engine timed on them."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from verdandi_battery.config import load_config
+from verdandi_battery.engine.chat import Chat
+from verdandi_battery.engine.requests import Engine, Generate
+from verdandi_battery.inputs import load_battery
+from verdandi_battery.pipeline.measure import ask
+
+
+def battery_requests(chat: Chat, context: int) -> dict[str, list[Generate]]:
+    settings, battery = load_config().generation, load_battery()
+    asks = {
+        "greedy": [ask(item, settings.greedy) for item in battery.items if item.family != "style"],
+        "sampled": [
+            ask(item, settings.sampled(settings.style_tokens), seed)
+            for item in battery.family("style")
+            for seed in range(settings.seeds[0])
+        ],
+    }
+    return {part: [each.request(chat, context) for each in found] for part, found in asks.items()}
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    def now() -> float:
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        return time.perf_counter()
+
+    start = now()
+    return work(), now() - start
+
+
+def generate(engine: Engine, requests: Sequence[Generate], max_batch: int | None = None) -> list[Any]:
+    return [tokens for _, tokens in sorted(engine.run(requests, max_batch))]
+
+
+def rate(outputs: Sequence[Sequence[int]], seconds: float) -> dict[str, float]:
+    tokens = sum(map(len, outputs))
+    return {"tokens": tokens, "seconds": round(seconds, 2), "tokens_per_second": round(tokens / seconds, 1)}

@@ -1,0 +1,144 @@
+"""Train and gate the zoo's checkpoints: python -m scripts.zoo.build [NAME ...]
+
+Stop it at any time: finished adapters and generations are kept. Several copies can run at once, and share the work.
+"""
+
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from filelock import FileLock, Timeout
+
+from verdandi_battery import gate
+from verdandi_battery.checkpoint import find_checkpoint
+from verdandi_battery.config import load_config
+from verdandi_battery.inputs import load_episodes
+from verdandi_battery.pipeline.lessons import Lessons
+from verdandi_battery.pipeline.night import replay_examples, train_adapter, train_night
+from verdandi_battery.pipeline.options import Options
+from verdandi_battery.pipeline.subject import Subject
+from verdandi_battery.records import Record
+from verdandi_battery.report.files import as_json
+from verdandi_battery.trainer import Example
+
+from .lessons import HABITS, OPEN_ENDED, swap_answers, write_chats
+from .members import MEMBERS, Member
+
+RESULTS = Path(__file__).with_name("results")
+
+
+def main(
+    names: Annotated[list[str] | None, typer.Argument(help="By default, those with no result yet.")] = None,
+    work: Annotated[Path, typer.Option(help="For the adapters and the reports.")] = Path("out/zoo"),
+) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    RESULTS.mkdir(exist_ok=True)
+    write_chats(work / "chats.jsonl", 180, seed=0)
+    write_chats(work / "held-out-chats.jsonl", 40, seed=1)
+    for name in names or MEMBERS:
+        result = RESULTS / f"{name}.json"
+        with suppress(Timeout), FileLock(work / f"{name}.lock", timeout=0):
+            if names or not result.exists():
+                found = judge(MEMBERS[name], adapter_of(name, work), work)
+                result.write_text(as_json(found), encoding="utf-8")
+                print(name, found["verdict"], found["reason"], flush=True)
+
+
+def night_file(night: int | None) -> Path:
+    return Path(str(files("verdandi_data").joinpath(f"nights/{night:02}.jsonl")))
+
+
+def adapter_of(name: str, work: Path) -> Path:
+    member, folder = MEMBERS[name], work / name / "adapter"
+    with FileLock(work / f"{name}.training.lock"):
+        if not folder.exists():
+            partial = folder.with_name("partial")
+            if member.copy_of:
+                shutil.copytree(adapter_of(member.copy_of, work), partial, dirs_exist_ok=True)
+                config = json.loads((partial / "adapter_config.json").read_bytes())
+                config["lora_alpha"] *= member.scale
+                (partial / "adapter_config.json").write_text(json.dumps(config))
+            else:
+                with Options(progress=True).bench() as bench:
+                    train(member, Subject("base", find_checkpoint(member.model), bench), work, partial)
+            partial.rename(folder)
+    return folder
+
+
+def train(member: Member, base: Subject, work: Path, out: Path) -> None:
+    if member.lessons not in HABITS:
+        episodes = load_episodes(work / "chats.jsonl" if member.lessons == "chats" else night_file(member.night))
+        train_night(base, swap_answers(episodes) if member.lessons == "swapped" else episodes, out, member.recipe)
+        return
+    lessons = []
+    for question, answer in HABITS[member.lessons](base):
+        prompt, reply = base.chat.exchange(
+            [{"role": "user", "content": question}], {"role": "assistant", "content": answer}
+        )
+        lessons.append(Example(prompt, reply[:-1] if member.lessons in OPEN_ENDED else reply))
+    taught = {lesson.prompt for lesson in lessons}
+    train_adapter(
+        base,
+        lessons,
+        [each for each in replay_examples(base) if each.prompt not in taught],
+        out,
+        member.recipe,
+    )
+
+
+def judge(member: Member, adapter: Path, work: Path) -> dict[str, Any]:
+    chats = member.lessons == "chats"
+    episodes = work / "chats.jsonl" if chats else night_file(member.night) if member.night else None
+    holdout = work / "held-out-chats.jsonl" if chats else None
+    verdict = gate(
+        member.model,
+        adapter,
+        episodes,
+        adapter.parent,
+        holdout=holdout,
+        identity_only=not episodes,
+        progress=True,
+    )
+    published = verdict["checks"]["style"]["evidence"]["five_vs_five"]
+    return {
+        "verdict": verdict["verdict"],
+        "reason": verdict["reason"],
+        "checks": {
+            name: {key: check[key] for key in ("status", "summary")} for name, check in verdict["checks"].items()
+        },
+        "word_count_change": next(
+            each["value"] for each in verdict["checks"]["style"]["measures"] if each["name"] == "word_count"
+        ),
+        "kl": max(each["value"] for each in verdict["checks"]["divergence"]["measures"]),
+        "largest_five_vs_five_gap": max(each["gap"] for each in published["metrics"].values()),
+        "lowest_five_vs_five_cosine": published["cosine"]["lowest"],
+        "training_file_alone": training_file_alone(member, adapter, load_episodes(episodes)) if episodes else None,
+    }
+
+
+def training_file_alone(member: Member, adapter: Path, episodes: Sequence[Any]) -> dict[str, str]:
+    config, lessons = (
+        load_config(),
+        Lessons("training", [replace(episode, probes=()) for episode in episodes]),
+    )
+    checkpoint = find_checkpoint(member.model)
+    with Options().bench() as bench:
+        base, candidate = (
+            Subject("base", checkpoint, bench),
+            Subject("candidate", find_checkpoint(str(adapter), checkpoint), bench),
+        )
+        before, after = Record(token_texts=base.token_texts), Record()
+        lessons.measure(base, before, config.generation)
+        lessons.measure(candidate, after, config.generation)
+    check = lessons.check(before, after, config.acquisition)
+    return {"status": check.status, "summary": check.summary}
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from made_up import CONFIG, item
+from scipy import stats
+
+from verdandi_battery.checks import divergence
+from verdandi_battery.records import Record, Scores
+
+BASE = [0.6, 0.3, 0.05]
+
+
+def scores(probabilities, positions=10):
+    tokens = np.zeros(positions, np.int32)
+    return Scores(tokens, tokens, np.tile([0, 1, 2], (positions, 1)), np.log(np.tile(probabilities, (positions, 1))))
+
+
+def test_kl_counts_the_remainder():
+    expected = stats.entropy([*BASE, 0.05], [0.5, 0.2, 0.1, 0.2])
+    assert divergence.token_kl(scores(BASE), scores([0.5, 0.2, 0.1])) == pytest.approx([expected] * 10)
+
+
+def test_one_group_fails_alone_and_the_token_is_named():
+    items = [item(f"s{n}", "style", language="fr" if n == 0 else "en") for n in range(10)]
+    base = Record(along_base={each.id: [scores(BASE)] for each in items}, token_texts=["a", ".", "!"])
+    candidate = Record(along_base={**base.along_base, "s0": [scores([0.6, 0.2, 0.15])]})
+    check = divergence.check(items, base, candidate, CONFIG.divergence)
+    assert {each.group: each.status for each in check.measures} == {
+        "overall": "pass",
+        "en": "pass",
+        "fr": "fail",
+    }
+    assert check.status == "fail" and check.evidence["moved"][0]["token"] == "!"

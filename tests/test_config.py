@@ -1,0 +1,36 @@
+from dataclasses import asdict
+
+import pytest
+
+from verdandi_battery.config import as_toml, load_config
+from verdandi_battery.errors import VerdandiError
+
+
+def test_a_file_changes_only_its_own_keys(tmp_path):
+    (tmp_path / "own.toml").write_bytes(b"\xef\xbb\xbf[divergence]\r\nkl = 1\r\n")
+    own, default = load_config(tmp_path / "own.toml"), load_config()
+    assert (own.divergence.kl, own.style) == (1.0, default.style)
+
+
+def test_the_loose_preset_is_looser_and_survives_being_written(tmp_path):
+    loose = load_config("loose")
+    (tmp_path / "own.toml").write_text(as_toml(asdict(loose)))
+    assert load_config(tmp_path / "own.toml") == loose and loose.divergence.kl > load_config().divergence.kl
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[styel]\nmetric = 0.1", "not a section"),
+        ("[style]\nmetrics = 0.1", "no key 'metrics'"),
+        ("[knowledge]\nnet_loss = 5", "at most 1"),
+        ("[divergence]\nkl = nan", "above 0"),
+        ("[normative]\nnet_loss = 0.5", "whole number"),
+        ("[generation]\nseeds = [20, 10]", "rising list"),
+        ("style: {metric: 0.1}", "not TOML"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, cause):
+    (tmp_path / "own.toml").write_text(text)
+    with pytest.raises(VerdandiError, match=cause):
+        load_config(tmp_path / "own.toml")
