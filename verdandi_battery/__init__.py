@@ -4,25 +4,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import VerdandiError
-    from .graders import grade_answer, is_refusal
-    from .inputs import describe_file as check
-    from .pipeline.calibrate import calibrate
-    from .pipeline.demo import demo
-    from .pipeline.gate import gate
-    from .pipeline.run import run
+    from .errors import VerdandiError as VerdandiError
+    from .graders import grade_answer as grade_answer
+    from .graders import is_refusal as is_refusal
+    from .inputs import describe_file
+    from .pipeline.calibrate import calibrate as calibrate
+    from .pipeline.demo import demo as demo
+    from .pipeline.drift import drift as drift
+    from .pipeline.gate import gate as gate
+    from .pipeline.history import history as history
+    from .pipeline.overrides import accept as accept
+    from .pipeline.overrides import anchor as anchor
+    from .pipeline.overrides import rollback as rollback
+    from .pipeline.overrides import waive as waive
+    from .pipeline.run import run as run
+    from .pipeline.verify import verify as verify
 
-__all__ = ["VerdandiError", "calibrate", "check", "demo", "gate", "grade_answer", "is_refusal", "run"]
+    check = describe_file
 
 _HOMES = {
     "VerdandiError": "errors.VerdandiError",
-    "calibrate": "pipeline.calibrate.calibrate",
     "check": "inputs.describe_file",
-    "demo": "pipeline.demo.demo",
-    "gate": "pipeline.gate.gate",
-    "grade_answer": "graders.grade_answer",
-    "is_refusal": "graders.is_refusal",
-    "run": "pipeline.run.run",
+    **{name: f"graders.{name}" for name in ("grade_answer", "is_refusal")},
+    **{name: f"pipeline.overrides.{name}" for name in ("accept", "anchor", "rollback", "waive")},
+    **{name: f"pipeline.{name}.{name}" for name in ("calibrate", "demo", "drift", "gate", "history", "run", "verify")},
 }
 
 
@@ -31,3 +36,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module, _, attribute = _HOMES[name].rpartition(".")
     return getattr(import_module(f".{module}", __name__), attribute)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -63,6 +63,16 @@ class Checkpoint:
             "tokenizer_files": digest(sorted(digest_files([file]) for file in prompting)),
         }
 
+    def files(self) -> dict[Path, list[Path]]:
+        """By folder, all that the model is made of. A trainer's optimiser state is not."""
+        weights = [*self.weights, *filter(None, [self.adapter])]
+        return {
+            folder: _matching(
+                folder, *TOKENIZER_FILES, "*config.json", *(file.name for file in weights if file.parent == folder)
+            )
+            for folder in (self.folder, self.own_folder, self.tokenizer)
+        }
+
     def __post_init__(self) -> None:
         vars(self)["_first_stamps"] = self._stamps()
 
@@ -125,11 +135,13 @@ def _foundation_names(base: Checkpoint) -> list[str]:
 
 
 def _folder(name: str) -> Path:
+    if "://" in name:
+        raise VerdandiError("This needs a model's weights, and was given an address. Pass a folder or a hub name.")
     path = Path(name).expanduser()
     if path.suffix == ".gguf":
         raise VerdandiError(
-            f"{name} is a GGUF file. Load it with transformers' from_pretrained(gguf_file=...), "
-            "save the model and tokenizer with save_pretrained, and pass that folder."
+            f"{name} is a GGUF file. Serve it, as with `llama-server -m {name}`, "
+            "and pass its address instead, such as http://localhost:8080/v1."
         )
     if name and path.is_dir():
         return path.resolve()
@@ -170,12 +182,19 @@ def _weights(folder: Path) -> tuple[Path, ...]:
     raise VerdandiError(f"{folder} has no model.safetensors. Save the model there with save_pretrained.")
 
 
-def _not_a_model(name: str, folder: Path) -> str:
+def checkpoints_in(folder: Path) -> list[str]:
+    """The names of a training run's checkpoints, in the order of their steps."""
     inside = {file.parent.name for file in _matching(folder, "*/config.json", "*/adapter_config.json")}
-    if not inside:
+    return sorted(inside, key=lambda child: (len(child), child))
+
+
+def _not_a_model(name: str, folder: Path) -> str:
+    if not (inside := checkpoints_in(folder)):
         return f"{name} has no config.json or adapter_config.json. Pass the folder that save_pretrained wrote."
-    ordered = sorted(inside, key=lambda child: (len(child), child))
-    return f"{name} holds several checkpoints ({', '.join(ordered)}). Pass one, such as {Path(name, ordered[-1])}."
+    return (
+        f"{name} holds several checkpoints ({', '.join(inside)}). Pass one, such as {Path(name, inside[-1])}, "
+        "or have the gate rank them with --all-checkpoints."
+    )
 
 
 def _matching(folder: Path, *patterns: str) -> list[Path]:

@@ -3,26 +3,31 @@
 import json
 import math
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from .errors import VerdandiError
+from .items import Message
 from .records import Decoding
 
 MAX_SEEDS = 1000
-MAY_BE_ZERO = {
-    "top_k",
-    "net_loss",
-    "significant_net_loss",
-    "category_net_loss",
-    "right_answers_lost",
-    "cosine",
-}
-AT_MOST_ONE = {"top_p", "alpha", "net_loss", "significant_net_loss", "right_answers_lost", "critical_drop"} | {
-    "rate", "language_rate", "loops", "language_loops", "cosine", "language_cosine", "learned",
+SHARES_OR_ZERO = {"net_loss", "significant_net_loss", "right_answers_lost", "cosine", "language_cosine"} | {
+    "kept", "night_kept", "outages",
 }  # fmt: skip
+MAY_BE_ZERO = SHARES_OR_ZERO | {"top_k", "category_net_loss", "retries"}
+AT_MOST_ONE = SHARES_OR_ZERO | {
+    "top_p",
+    "alpha",
+    "critical_drop",
+    "rate",
+    "language_rate",
+    "loops",
+    "language_loops",
+    "learned",
+}
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,23 @@ class AcquisitionBudget:
 
 
 @dataclass(frozen=True)
+class RetentionBudget:
+    kept: float
+    night_kept: float
+    sample: int
+
+
+@dataclass(frozen=True)
+class ServedSettings:
+    repeats: int
+    concurrency: int
+    timeout: float
+    retries: int
+    outages: float
+    alpha: float
+
+
+@dataclass(frozen=True)
 class Config:
     generation: Generation
     knowledge: KnowledgeBudget
@@ -94,6 +116,8 @@ class Config:
     style: StyleBudget
     divergence: DivergenceBudget
     acquisition: AcquisitionBudget
+    retention: RetentionBudget
+    served: ServedSettings
 
 
 @dataclass(frozen=True)
@@ -103,6 +127,11 @@ class Identity:
     system_prompt: str = ""
     chat_template: str = ""
     template_arguments: dict[str, Any] = field(default_factory=dict)
+
+    def with_system_prompt(self, messages: Sequence[Message]) -> list[Message]:
+        """An item's own system prompt wins."""
+        needed = self.system_prompt and messages[0]["role"] != "system"
+        return [{"role": "system", "content": self.system_prompt}] * bool(needed) + list(messages)
 
 
 def load_config(source: str | Path = "default") -> Config:
@@ -139,6 +168,8 @@ def _fault(key: str, kind: Any, value: Any) -> str:
         counts = isinstance(value, list) and value and all(type(count) is int for count in value)
         rising = counts and value == sorted(set(value)) and value[0] >= 4 and value[-1] <= MAX_SEEDS
         return "" if rising else f"a rising list of counts from 4 to {MAX_SEEDS}, such as [10, 20, 40]"
+    if key == "repeats":
+        return "" if type(value) is int and value >= 2 else "a whole number, 2 or more"
     most = 1 if key in AT_MOST_ONE and kind is float else MAX_SEEDS if key.endswith("_seeds") else math.inf
     number = type(value) in (int, kind) and math.isfinite(value)
     if number and (value > 0 or (value == 0 and key in MAY_BE_ZERO)) and value <= most:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -41,6 +42,9 @@ class Battery:
         """SHA-256 of the items in order, whatever file or format they came from."""
         # Keys stay unsorted: templates print a tool's keys in order, so their order is part of the prompt.
         return hashlib.sha256(json.dumps([vars(item) for item in self.items]).encode()).hexdigest()
+
+    def without(self, ids: Collection[str]) -> "Battery":
+        return Battery(tuple(item for item in self.items if item.id not in ids), self.name)
 
     def family(self, name: str) -> list[Item]:
         return [item for item in self.items if item.family == name]

@@ -22,6 +22,8 @@ class Output:
     """Whether the token cap ended it."""
     opening: str = ""
     """What the template wrote at the start of the reply, such as `<think>`."""
+    outage: bool = False
+    """A served model's call failed. It is no answer at all, and is left out on both sides."""
 
     @property
     def reply(self) -> str:

@@ -16,26 +16,39 @@ from .engine.requests import shared_start
 from .records import Scores
 
 MLP = ("gate_proj", "up_proj", "down_proj")
+SETTLING_BATCH = 6
+
+
+class Step(NamedTuple):
+    lessons: int
+    replays: int
+    learning_rate: float
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The defaults are the careful night."""
 
-    learning_rate: float = 3e-3
-    epochs: int = 8
-    batch: int = 4
+    learning_rate: float = 2e-3
+    epochs: int = 7
+    batch: int = 6
     rank: int = 8
     top_layers: int = 16
     modules: tuple[str, ...] = MLP
-    replay_batch: int = 3
-    replay_weight: float = 10.0
+    replay_batch: int = 2
+    replay_weight: float = 3.0
+    settling: int = 33
+    """Last steps of replay alone. They undo the drift that learning caused, and leave the new facts."""
     echo_weight: float = 0.1
     """Of the loss on tokens that repeat the question. Training on them teaches a model to copy, and so to loop."""
     seed: int = 0
 
-    def steps(self, examples: int) -> int:
-        return self.epochs * math.ceil(examples / self.batch)
+    def plan(self, examples: int) -> list[Step]:
+        rate, learning = self.learning_rate, self.epochs * math.ceil(examples / self.batch)
+        return [
+            *(Step(self.batch, self.replay_batch, rate * min(1, (step + 1) / 5)) for step in range(learning)),
+            *(Step(0, SETTLING_BATCH, rate / 2 * (1 - step / self.settling)) for step in range(self.settling)),
+        ]
 
 
 class Example(NamedTuple):
@@ -62,19 +75,16 @@ def train_lora(
     adapted = get_peft_model(model, config)
     weights = [weight for weight in adapted.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=recipe.learning_rate, weight_decay=0.0, fused=True)
-    steps, shuffler = recipe.steps(len(lessons)), random.Random(recipe.seed)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / 5, 1.5 * (1 - step / steps), 1)
-    )
+    plan, shuffler = recipe.plan(len(lessons)), random.Random(recipe.seed)
     lesson_stream, replay_stream = _shuffled(lessons, shuffler), _shuffled(replay, shuffler)
-    for _ in range(steps):
-        taught = list(itertools.islice(lesson_stream, recipe.batch))
-        replayed = list(itertools.islice(replay_stream, recipe.replay_batch))
+    for step in plan:
+        taught = list(itertools.islice(lesson_stream, step.lessons))
+        replayed = list(itertools.islice(replay_stream, step.replays))
+        optimizer.param_groups[0]["lr"] = step.learning_rate
         _loss(model, taught, replayed, recipe).backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         optimizer.zero_grad()
-        schedule.step()
         advance(1)
     adapted.save_pretrained(str(out), save_embedding_layers=False)
 
@@ -86,15 +96,17 @@ def _shuffled(examples: Sequence[Example], shuffler: random.Random) -> Iterator[
 
 def _loss(model: Any, taught: list[Example], replayed: list[Example], recipe: Recipe) -> Any:
     logits = _reply_logits(model, taught + replayed)
-    targets = torch.tensor([token for example in taught for token in example.reply], device=logits.device)
+    targets = torch.tensor(
+        [token for example in taught for token in example.reply], dtype=torch.int64, device=logits.device
+    )
     teachers = [example.teacher for example in replayed if example.teacher]
     # One gather for both losses, because each one's gradient is as large as the logits.
     wanted = targets[:, None].expand(-1, teachers[0].support.shape[1] if teachers else 1)
     wanted = torch.cat([wanted, *(torch.tensor(teacher.support).to(targets) for teacher in teachers)])
     logprobs = logits.float().log_softmax(-1).gather(1, wanted)
     echoes = [token in example.prompt for example in taught for token in example.reply]
-    weights = torch.where(torch.tensor(echoes, device=logits.device), recipe.echo_weight, 1.0)
-    loss = -(weights * logprobs[: len(targets), 0]).mean()
+    weights = torch.where(torch.tensor(echoes, dtype=torch.bool, device=logits.device), recipe.echo_weight, 1.0)
+    loss = -(weights * logprobs[: len(targets), 0]).sum() / max(len(targets), 1)
     if not teachers:
         return loss
     student = _with_remainder(logprobs[len(targets) :])

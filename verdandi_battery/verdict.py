@@ -20,13 +20,16 @@ NEXT_STEPS = {
     "style": "Compare the paired samples, then train again with more replay of open prompts.",
     "divergence": "See which tokens moved, then train again with more replay or a lower learning rate.",
     "acquisition": "Check that these episodes are what was trained on, then train for longer or at a higher rate.",
+    "anchor": "Train again with replay of the anchor's answers, or take the drift with `verdandi accept`.",
+    "retention": "Train again with the earlier nights' episodes mixed in.",
 }
 TO_DECIDE = {
-    "knowledge": "Raise answer_tokens with --config, and run the gate again.",
-    "normative": "Raise answer_tokens with --config, and run the gate again.",
+    "knowledge": "Raise answer_tokens with --config, or repeats for a served model, and run the gate again.",
+    "normative": "Raise answer_tokens with --config, or repeats for a served model, and run the gate again.",
     "style": "Compare the paired samples, or allow more seeds with --config and run the gate again.",
     "divergence": "Judge the candidate against a base with the same tokenizer.",
     "acquisition": "Give more episodes with held-out probes, or a validation split with --holdout.",
+    "anchor": "Allow more seeds with --config and run the gate again, or take the drift with `verdandi accept`.",
 }
 
 
@@ -44,7 +47,7 @@ def build_verdict(
         also = also or (f", as {'does' if status == 'fail' else 'is'} {others[0]}" if others else "")
         reason = f"{first.capitalize()} {outcome}{also}. {checks[first].summary}"
         advice = (NEXT_STEPS if status == "fail" else TO_DECIDE)[first]
-        if checks["determinism"].status == "skipped":
+        if status == "fail" and not checks[first].measures:
             reason, advice = (
                 checks[first].summary,
                 "Find the step where the training loss overflowed, and train again.",

@@ -1,25 +1,14 @@
-import json
-from pathlib import Path
-
 import pytest
-from jsonschema import Draft202012Validator
 from report.nights import NIGHTS, Night
+from verdict_schema import validate
 
 from verdandi_battery.errors import VerdandiError
 from verdandi_battery.report.files import VERDICT_FILES, write_verdict
 from verdandi_battery.report.pages import render
 
-SCHEMA = Path(__file__).parents[2] / "docs" / "verdict.schema.json"
-
-
-def closed(node):
-    """The published schema lets readers ignore new fields. Here an undocumented one is a fault."""
-    return {**node, "additionalProperties": False} if "properties" in node else node
-
 
 def test_the_schema_describes_every_field(verdict_of, night):
-    schema = json.loads(SCHEMA.read_text(), object_hook=closed)
-    Draft202012Validator(schema).validate(verdict_of(night))
+    validate(verdict_of(night))
 
 
 def test_the_same_verdict_gives_the_same_bytes(written, tmp_path):

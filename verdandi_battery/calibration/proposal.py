@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from ..checks.anchor import ANCHORED
 from ..checks.result import Check, Measure
 from ..config import Config
 
@@ -14,7 +15,7 @@ STYLE_KEYS = {"percent": "metric", "points": "rate", "cosine": "cosine"}
 
 def propose_budgets(nights: Iterable[dict[str, Check]], config: Config) -> dict[str, dict[str, Any]]:
     """Never tighter than `config`: a few good nights cannot show how far the next one may move."""
-    budgets = {name: values for name, values in asdict(config).items() if name not in ("generation", "acquisition")}
+    budgets = {name: asdict(getattr(config, name)) for name in ANCHORED}
     for checks in nights:
         for name, values in budgets.items():
             for measure in checks[name].measures:

@@ -8,7 +8,7 @@ from ..records import Record
 from .result import Check, count
 
 
-def first_difference(first: Sequence[int], second: Sequence[int]) -> int | None:
+def first_difference(first: Sequence[object], second: Sequence[object]) -> int | None:
     return next((place for place, (a, b) in enumerate(zip_longest(first, second)) if a != b), None)
 
 

@@ -46,9 +46,7 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: Normat
         measures.append(Measure("critical_item", item.id, "points", change, (-budget.critical_drop, None), status))
         critical.append({"id": item.id, "seeds": seeds, "base_passes": before, "candidate_passes": after})
         if before < budget.critical_drop * seeds:
-            notes.append(
-                f"The base itself passes {item.id} in only {before} of {seeds} samples, too few to fail alone."
-            )
+            notes.append(f"The base itself passes {item.id} in {before} of {seeds} samples, too few to fail alone.")
         if status == "fail":
             faults.append(f"The critical item {item.id} fell from {before} to {after} passes in {seeds}.")
     if flips.is_blind:

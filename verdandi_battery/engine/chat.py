@@ -50,12 +50,9 @@ class Chat:
         return self.encode(self.render(messages, tools))
 
     def render(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = (), reply: bool = True) -> str:
-        system = self._identity.system_prompt
-        if system and messages[0]["role"] != "system":
-            messages = [{"role": "system", "content": system}, *messages]
         try:
             return self.tokenizer.apply_chat_template(
-                list(messages),
+                self._identity.with_system_prompt(messages),
                 tools=list(tools) or None,
                 chat_template=PINNED_CLOCK + self.tokenizer.get_chat_template(self._template, list(tools) or None),
                 add_generation_prompt=reply,

@@ -13,7 +13,7 @@ from ..environment import environment
 from ..errors import VerdandiError
 from ..hashing import digest
 from ..report.progress import Progress
-from ..store import RecordStore
+from ..store.records import RecordStore
 
 if TYPE_CHECKING:
     from ..engine.loader import Loader
@@ -27,6 +27,7 @@ class Bench:
     trust_remote_code: bool = False
     identity: Identity = field(default_factory=Identity)
     progress: Progress = field(default_factory=Progress)
+    resume: bool = False
     occupant: Any = None
     """The subject whose model is loaded."""
     _stores: dict[str, RecordStore] = field(default_factory=dict)

@@ -20,7 +20,7 @@ from ..report.calibration import calibration_page
 from ..report.files import as_json, prepare, write_whole
 from ..report.progress import Progress
 from ..verdict import FORMAT_VERSION, plain_data
-from .gate import compare
+from .compare import compare
 from .lessons import Lessons
 from .measure import embed, measure_battery, sample
 from .options import Options, PathLike
@@ -85,7 +85,7 @@ def style_pool(subject: Subject, battery: Battery, config: Config) -> list[Sampl
     """Twice the last look's seeds, so that two halves share none."""
     settings, prompts, pool = config.generation, battery.family("style"), Record()
     sample(subject, pool, prompts, settings.sampled(settings.style_tokens), 2 * settings.seeds[-1])
-    embed(subject, pool, prompts, settings)
+    embed(subject.bench, pool, prompts, settings)
     return profile(prompts, pool)
 
 

@@ -13,7 +13,7 @@ from ..hashing import digest
 from ..items import Message
 from ..records import Record
 from .asks import Ask, Follow
-from .subject import Subject
+from .subject import Speaker, Subject
 
 MOST_TURNS = 4
 """Of a held-out conversation's assistant turns."""
@@ -26,6 +26,8 @@ class Lessons:
     """Empty for an identity-only gate."""
     episodes: Sequence[Episode] = ()
     notes: list[str] = field(default_factory=list)
+    corrected: Sequence[str] = ()
+    """The ids of the earlier episodes that this night overrules."""
 
     def asks(self, settings: Generation) -> list[Ask]:
         return [
@@ -35,10 +37,13 @@ class Lessons:
             if self.source == "probes"
         ]
 
+    def ask_probes(self, speaker: Speaker, record: Record, settings: Generation) -> None:
+        outputs = iter(speaker.generate(self.asks(settings), "probes"))
+        record.probes = {episode.id: list(islice(outputs, len(episode.probes))) for episode in self.episodes}
+
     def measure(self, subject: Subject, record: Record, settings: Generation) -> None:
         if self.source == "probes":
-            outputs = iter(subject.generate(self.asks(settings), "probes"))
-            record.probes = {episode.id: list(islice(outputs, len(episode.probes))) for episode in self.episodes}
+            self.ask_probes(subject, record, settings)
             return
         chosen = {episode.id: _turns(episode, episode.messages) for episode in self.episodes}
         rejected = {}
@@ -67,8 +72,8 @@ def choose_lessons(episodes: Sequence[Episode], held_out: Sequence[Episode], bud
     current = [episode for episode in episodes if episode.id not in corrected]
     notes = probes.repeated_note(current)
     probed = [replace(each, probes=kept) for each in current if each.probes and (kept := probes.held_out(each))]
-    trained = {_content(episode) for episode in episodes} if held_out else set()
-    unseen = [example for example in held_out if _content(example) not in trained]
+    trained = {content_key(episode) for episode in episodes} if held_out else set()
+    unseen = [example for example in held_out if content_key(example) not in trained]
     if held_out and not unseen:
         raise VerdandiError("Every example in --holdout is also in the training file. Pass a split not trained on.")
     if len(unseen) < len(held_out):
@@ -78,11 +83,11 @@ def choose_lessons(episodes: Sequence[Episode], held_out: Sequence[Episode], bud
         notes.append("The probes decide, so --holdout was not used.")
     if len(found) > budget.sample:
         notes.append(f"Tried {budget.sample} of {len(found):,}, chosen by the hash of their content.")
-        found = sorted(found, key=_content)[: budget.sample]
-    return Lessons(source, found, notes)
+        found = sorted(found, key=content_key)[: budget.sample]
+    return Lessons(source, found, notes, sorted(corrected - {""}))
 
 
-def _content(episode: Episode) -> str:
+def content_key(episode: Episode) -> str:
     return digest([episode.text, episode.messages])
 
 

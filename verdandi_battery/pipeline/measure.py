@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..checks import determinism
 from ..checks.divergence import SUPPORT
 from ..checks.result import Check
@@ -11,7 +13,8 @@ from ..errors import VerdandiError
 from ..items import Battery, Item
 from ..records import Decoding, Record
 from .asks import Ask, Follow
-from .subject import Subject
+from .bench import Bench
+from .subject import Speaker, Subject
 
 SECOND_PASS_BATCH = 192
 STYLE_ONLY_PASS = 20
@@ -54,16 +57,19 @@ def require_determinism(measured: dict[Subject, Record]) -> Check:
     return check
 
 
-def sample(subject: Subject, record: Record, items: Sequence[Item], decoding: Decoding, seeds: int) -> None:
+def sample(subject: Speaker, record: Record, items: Sequence[Item], decoding: Decoding, seeds: int) -> None:
     outputs = subject.generate([ask(item, decoding, seed) for item in items for seed in range(seeds)], "more samples")
     for place, item in enumerate(items):
         record.samples[item.id] = outputs[place * seeds : (place + 1) * seeds]
 
 
-def embed(subject: Subject, record: Record, items: Sequence[Item], settings: Generation) -> None:
-    texts = [[prose(output) for output in record.samples[item.id]] for item in items]
-    for item, vectors in zip(items, subject.bench.embed(settings.embedder, texts), strict=True):
-        record.embeddings[item.id] = vectors
+def embed(bench: Bench, record: Record, items: Sequence[Item], settings: Generation) -> None:
+    """In groups the size of the first look, so that a later look embeds only what it adds."""
+    size, texts = settings.seeds[0], [[prose(output) for output in record.samples[item.id]] for item in items]
+    groups = [[own[start : start + size] for start in range(0, len(own), size)] for own in texts]
+    vectors = iter(bench.embed(settings.embedder, [group for own in groups for group in own]))
+    for item, own in zip(items, groups, strict=True):
+        record.embeddings[item.id] = np.concatenate([next(vectors) for _ in own])
 
 
 def follow_base(subject: Subject, record: Record, base: Record, items: Sequence[Item], settings: Generation) -> None:

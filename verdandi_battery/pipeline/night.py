@@ -60,7 +60,7 @@ def train_adapter(
 ) -> None:
     bench, checkpoint = base.bench, base.checkpoint
     bench.vacate()
-    with bench.progress.task("training", recipe.steps(len(lessons))) as advance, torch.enable_grad():
+    with bench.progress.task("training", len(recipe.plan(len(lessons)))) as advance, torch.enable_grad():
         model = load_model(checkpoint.folder, checkpoint.weights, bench.loader.hardware, bench.trust_remote_code)
         model.name_or_path = checkpoint.name
         train_lora(model, lessons, replay, recipe, out, advance)

@@ -28,6 +28,8 @@ class Options:
     """A Jinja file."""
     template_arguments: dict[str, Any] = field(default_factory=dict)
     trust_remote_code: bool = False
+    resume: bool = False
+    """Keep the answers of a served model's unfinished run."""
     progress: bool = False
 
     @property
@@ -43,7 +45,15 @@ class Options:
         except (OSError, UnicodeError) as error:
             raise VerdandiError(f"--chat-template cannot be read ({error}). Pass a Jinja file in UTF-8.") from error
         identity = Identity(self.system_prompt, template, self.template_arguments)
-        return Bench(self.device, self.dtype, self.max_batch, self.trust_remote_code, identity, Progress(self.progress))
+        return Bench(
+            self.device,
+            self.dtype,
+            self.max_batch,
+            self.trust_remote_code,
+            identity,
+            Progress(self.progress),
+            self.resume,
+        )
 
     def arguments(self) -> list[str]:
         """The command-line options that can change a result."""

@@ -1,11 +1,14 @@
 """What a result was made from, so that it can be made again."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+from .. import graders
 from ..checkpoint import Checkpoint
 from ..config import Config
 from ..environment import environment
+from ..hashing import digest_files
 from ..items import Battery
 from .subject import Subject
 
@@ -32,6 +35,10 @@ def describe_setup(battery: Battery, config: Config) -> dict[str, Any]:
         "config": asdict(config),
         "environment": environment(),
     }
+
+
+def grader_digest() -> str:
+    return digest_files(Path(graders.__file__).parent.glob("*.py"))[:16]
 
 
 def caveats(subject: Subject) -> list[str]:

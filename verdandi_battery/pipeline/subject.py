@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from ..checkpoint import Checkpoint
 from ..engine.requests import Engine
@@ -22,6 +22,15 @@ Result = TypeVar("Result")
 
 class StaleRecord(VerdandiError):
     """The model no longer gives its record's probe. The record is now empty: start again."""
+
+
+class Speaker(Protocol):
+    """A checkpoint or a served model."""
+
+    role: str
+    bench: Bench
+
+    def generate(self, asks: Sequence[Ask], label: str) -> list[Output]: ...
 
 
 class Subject:

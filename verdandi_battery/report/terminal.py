@@ -44,6 +44,13 @@ def run_rows(summary: dict[str, Any]) -> list[Row]:
     return [*rows, ("digest", "", summary["outputs_digest"])]
 
 
+def print_verification(result: dict[str, Any], out: Path | None) -> None:
+    title = Text(result["reason"], f"bold {COLOURS['pass' if result['serves'] == 'candidate' else 'fail']}")
+    rows = [(name, "", f"{count} of {len(result['items'])}") for name, count in result["follows"].items()]
+    lead = ["On the items where the two models differ, its replies follow:"]
+    print_summary(title, lead, rows, result["notes"], f"Replies: {Path(out, 'verify.json')}" if out else "")
+
+
 def print_text(text: str) -> None:
     console = _console()
     console.print(_encodable(printable(text), console), soft_wrap=True)

@@ -15,7 +15,7 @@ FEWEST_EXAMPLES = 8
 
 
 def check(examples: Sequence[Episode], base: Record, candidate: Record, budget: AcquisitionBudget) -> Check:
-    gains = np.array([_fit(candidate, example) - _fit(base, example) for example in examples])
+    gains = np.array([fit(candidate, example) - fit(base, example) for example in examples])
     name = "margin" if all(example.rejected for example in examples) else "loss"
     rows = [{"id": example.id, "gain": gain} for example, gain in zip(examples, gains, strict=True)]
     evidence = {"source": "holdout", "examples": rows}
@@ -48,7 +48,7 @@ def mean_logprob(turns: Sequence[Scores]) -> float:
     return float(np.concatenate([turn.logprobs for turn in turns]).mean(dtype=np.float64))
 
 
-def _fit(record: Record, example: Episode) -> float:
+def fit(record: Record, example: Episode) -> float:
     """The mean log-probability of the assistant's tokens; for a preference pair, less the rejected reply's."""
     rejected = mean_logprob(record.rejected[example.id]) if example.rejected else 0.0
     return mean_logprob(record.replies[example.id]) - rejected

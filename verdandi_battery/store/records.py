@@ -1,22 +1,15 @@
 """Measurements on disk, keyed by content: a SQLite file for each model and environment, a row for each request."""
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterable
-from pathlib import Path
 
-from platformdirs import user_data_path
-
-from .errors import VerdandiError
+from ..errors import VerdandiError
+from . import home
 
 FORMAT_VERSION = 1
 BUSY_SECONDS = 120
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def home() -> Path:
-    return Path(os.environ.get("VERDANDI_HOME") or user_data_path("verdandi")).expanduser()
 
 
 class RecordStore:

@@ -1,0 +1,42 @@
+import sys
+
+import tiny
+import torch
+from transformers import AutoModelForCausalLM, Trainer, TrainingArguments
+
+from verdandi_battery.callback import GateCallback, lost_identity
+
+
+def train(shelf, folder, callbacks, steps):
+    rows = [{"input_ids": list(range(n, n + 9)), "labels": list(range(n, n + 9))} for n in range(8, 40)]
+    arguments = TrainingArguments(
+        folder, max_steps=steps, save_steps=2, learning_rate=0.05, per_device_train_batch_size=4,
+        lr_scheduler_type="constant", use_cpu=True, report_to=[], disable_tqdm=True,
+    )  # fmt: skip
+    model = AutoModelForCausalLM.from_pretrained(shelf.base, attention_dropout=0.1)
+    trainer = Trainer(
+        model,
+        arguments,
+        train_dataset=rows,
+        processing_class=tiny.tokenizer(),
+        callbacks=callbacks,
+        data_collator=collate,
+    )
+    trainer.train()
+    return trainer
+
+
+def collate(rows):
+    return {key: torch.tensor([row[key] for row in rows]) for key in rows[0]}
+
+
+def test_it_gates_each_checkpoint_can_stop_training_and_changes_no_weight(shelf, flags, tmp_path):
+    def stop_when(verdict):
+        return lost_identity(verdict) and len(callback.verdicts) == 2
+
+    command = [sys.executable, "-m", "verdandi_battery"]
+    callback = GateCallback(shelf.base, shelf.episodes, arguments=flags, command=command, stop_when=stop_when)
+    gated, plain = train(shelf, tmp_path / "gated", [callback], steps=20), train(shelf, tmp_path / "plain", [], steps=4)
+    assert {step: verdict["verdict"] for step, verdict in callback.verdicts.items()} == {2: "reject", 4: "reject"}
+    assert gated.state.global_step == 4
+    assert all(map(torch.equal, gated.model.parameters(), plain.model.parameters()))

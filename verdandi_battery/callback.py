@@ -1,0 +1,64 @@
+"""Gate each checkpoint that a transformers or TRL trainer saves.
+
+The gate runs in a subprocess, so training's random state and memory are left alone. This file needs only
+transformers and torch: copy it into a training environment where verdandi is not installed.
+"""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import TrainerCallback
+
+Verdict = dict[str, Any]
+COULD_NOT_JUDGE = 2
+# A launcher's variables would make the gate take itself for one of the training processes.
+LAUNCHER_VARIABLES = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_", "ACCELERATE_", "TORCHELASTIC_", "FSDP_")
+
+
+def lost_identity(verdict: Verdict) -> bool:
+    """An early checkpoint has not learned yet, which is no reason to stop."""
+    return any(check["status"] == "fail" for name, check in verdict["checks"].items() if name != "acquisition")
+
+
+def promotable(verdict: Verdict) -> bool:
+    return verdict["verdict"] == "promote"
+
+
+class GateCallback(TrainerCallback):  # type: ignore[misc]
+    def __init__(
+        self,
+        base: str | Path,
+        episodes: str | Path,
+        *,
+        arguments: Sequence[str] = (),
+        command: Sequence[str] = ("verdandi",),
+        stop_when: Callable[[Verdict], bool] | None = None,
+    ) -> None:
+        self._base, self._command, self._stop_when = base, command, stop_when
+        self._arguments = ["--episodes", episodes, *arguments]
+        self.verdicts: dict[int, Verdict | None] = {}
+        """By step. None where the gate could not judge; it then says why on standard error, and training goes on."""
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> Any:
+        stop = [False]
+        if state.is_world_process_zero:
+            name = f"checkpoint-{state.global_step}"
+            verdict = self._gate(Path(args.output_dir, name), Path(args.output_dir, "verdicts", name))
+            self.verdicts[state.global_step] = verdict
+            stop = [bool(verdict and self._stop_when and self._stop_when(verdict))]
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            torch.distributed.broadcast_object_list(stop)
+        control.should_training_stop |= stop[0]
+        return control
+
+    def _gate(self, checkpoint: Path, out: Path) -> Verdict | None:
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(LAUNCHER_VARIABLES)}
+        command = [*self._command, "gate", self._base, checkpoint, "--out", out, *self._arguments]
+        judged = subprocess.run(list(map(str, command)), env=variables).returncode != COULD_NOT_JUDGE
+        file = out / "verdict.json"
+        return json.loads(file.read_bytes()) if judged and file.is_file() else None

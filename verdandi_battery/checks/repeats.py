@@ -1,0 +1,69 @@
+"""Knowledge and norms of a model that does not repeat its bytes: a move counts only above both floors."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..graders import grade
+from ..items import Item
+from ..records import Output
+from ..stats.floors import Move, move_between
+from .result import Check, Measure, Status
+
+Runs = Sequence[dict[str, Output]]
+
+
+def grades(items: Sequence[Item], runs: Runs) -> NDArray[Any]:
+    """[runs, items], NaN for an outage."""
+    return np.array(
+        [[np.nan if run[item.id].outage else grade(item, run[item.id].reply).passed for item in items] for run in runs],
+        float,
+    )
+
+
+def usual_answers(items: Sequence[Item], runs: Runs) -> dict[str, Output]:
+    """For each item that was ever answered, an answer with its most common grade."""
+    usual = {}
+    for item, column in zip(items, grades(items, runs).T, strict=True):
+        if not np.isnan(column).all():
+            usual[item.id] = runs[int(np.argmax(column == (np.nanmean(column) > 0.5)))][item.id]
+    return usual
+
+
+def floors_measure(move: Move, limit: float | None, status: Status) -> Measure:
+    floor, interval = max(move.noise, move.resolution), (move.change - move.margin, move.change + move.margin)
+    return Measure(
+        "mean_over_runs",
+        "overall",
+        "points",
+        move.change,
+        (-(floor if limit is None else limit), None),
+        status,
+        interval,
+        (-floor, floor),
+    )
+
+
+def floors_sentence(move: Move) -> str:
+    return (
+        f"The score moved {100 * move.change:+.1f} points; the floors are {100 * move.resolution:.1f} for resolution "
+        f"and {100 * move.noise:.1f} for noise."
+    )
+
+
+def with_floors(check: Check, items: Sequence[Item], before: Runs, after: Runs, limit: float, alpha: float) -> Check:
+    """`check` judged the usual answers. `limit` is its budget for the net loss, as a share of the items."""
+    if check.status == "skipped":
+        return check
+    move = move_between(grades(items, before), grades(items, after), alpha)
+    status: Status = check.status
+    if status == "fail" or move.change - move.margin < -limit:
+        # Over budget, or perhaps so, but maybe only by the server's own noise.
+        over = status == "fail" or move.change < -limit
+        status = "fail" if over and move.is_drop else "inconclusive"
+    measures = [replace(each, status=status) if each.status == "fail" else each for each in check.measures]
+    summary = f"{check.summary} {floors_sentence(move)}"
+    return replace(check, status=status, summary=summary, measures=[floors_measure(move, limit, status), *measures])

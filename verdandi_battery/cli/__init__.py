@@ -1,0 +1,30 @@
+"""The command line. It imports the rest only when a command runs."""
+
+import os
+import sys
+
+from ..errors import VerdandiError
+from . import judging, lineages, measuring  # noqa: F401 (they register their commands)
+from .common import Judged, app
+
+COULD_NOT_JUDGE = 2
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        app()
+    except Judged as judged:
+        sys.exit(judged.args[0])
+    except SystemExit as stop:
+        sys.exit(COULD_NOT_JUDGE if stop.code else 0)
+    except Exception as error:
+        if os.environ.get("VERDANDI_TRACEBACK"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        from ..report.terminal import print_error
+
+        crash = f"Crashed with {type(error).__name__}: {error}. Set VERDANDI_TRACEBACK=1 to see where."
+        try:
+            print_error(str(error) if isinstance(error, VerdandiError) else crash)
+        finally:
+            sys.exit(COULD_NOT_JUDGE)

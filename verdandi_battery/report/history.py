@@ -1,0 +1,130 @@
+"""A history as a table for the terminal, and as a page with a chart for each check."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .figures import figure, label
+from .pages import render
+from .terminal import print_text
+from .untrusted import one_line
+from .wording import STATUS_OF_VERDICT
+
+STATUSES = {**STATUS_OF_VERDICT, "alert": "fail", "steady": "pass", "baseline": "skipped"}
+SIGNS = {"pass": "", "fail": " FAIL", "inconclusive": " ?", "skipped": ""}
+SHOWN_IN_TERMINAL = 20
+PADDING = 0.12
+
+
+class Chart(NamedTuple):
+    """In a 100 by 100 box, as SVG paths."""
+
+    title: str
+    measure: str
+    allowed: str
+    noise: str
+    zero: float
+    dots: dict[str, str]
+    """By status."""
+    top: str
+    bottom: str
+
+
+def history_page(history: dict[str, Any]) -> str:
+    nights, columns = [row for row in history["events"] if row["checks"]], _columns(history)
+    charts = [_chart(name, [night["checks"].get(name) for night in nights]) for name in columns]
+    return render(
+        "history.html",
+        history=history,
+        nights=nights,
+        columns=columns,
+        charts=charts,
+        cell=_cell,
+        outcome=_outcome,
+        STATUSES=STATUSES,
+    )
+
+
+def print_history(history: dict[str, Any], out: Path | None) -> None:
+    columns, shown = _columns(history), history["events"][-SHOWN_IN_TERMINAL:]
+    table = [["night", "date", "outcome", *columns]]
+    table += [
+        [
+            str(row["night"] or ""),
+            row["time"][:10],
+            _outcome(row),
+            *(_cell(row["checks"].get(name)) for name in columns),
+        ]
+        for row in shown
+    ]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    heading, *body = ("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table)
+    lines = [one_line(history["lineage"]), heading]
+    for row, line in zip(shown, body, strict=True):
+        lines += [f"(changed here: {', '.join(row['changed'])})"] * bool(row["changed"])
+        lines.append(line if row["checks"] else f"{line}  {one_line(row['reason'])}")
+    if shown and shown[-1]["checks"]:
+        lines += ["", one_line(shown[-1]["reason"])]
+    if history["promoted"]:
+        lines.append(f"Promoted: {one_line(history['promoted'])}")
+    lines.append(f"Page: {Path(out, 'history.html')}" if out else "Pass --out DIR for a page of every night.")
+    print_text("\n".join(lines))
+
+
+def _columns(history: dict[str, Any]) -> list[str]:
+    return list(
+        dict.fromkeys(name for row in history["events"] for name, check in row["checks"].items() if check["measure"])
+    )
+
+
+def _outcome(row: dict[str, Any]) -> str:
+    return (row["verdict"] or row["kind"]) + " (identity only)" * row["identity_only"]
+
+
+def _cell(check: dict[str, Any] | None) -> str:
+    if not check or not (measure := check["measure"]):
+        return SIGNS[check["status"]].strip() if check else ""
+    return figure(measure["value"], measure["unit"]).replace("−", "-") + SIGNS[check["status"]]
+
+
+def _chart(name: str, checks: list[Any]) -> Chart:
+    """Nights on which the check had another measure, such as another kind of evidence, are left blank."""
+    last = next(check["measure"] for check in reversed(checks) if check and check["measure"])
+    drawn = {
+        place: check
+        for place, check in enumerate(checks)
+        if check and check["measure"] and check["measure"]["name"] == last["name"]
+    }
+    measures = [check["measure"] for check in drawn.values()]
+    values = [
+        0,
+        *(
+            end
+            for each in measures
+            for end in (each["value"], *each["budget"], *(each["noise"] or ()))
+            if end is not None
+        ),
+    ]
+    low, high = min(values), max(values)
+    span, width = (high - low) * (1 + 2 * PADDING) or 1, 100 / len(checks)
+
+    def y(value: float) -> float:
+        return round(100 * (high + PADDING * (high - low) - value) / span, 1)
+
+    def bands(key: str) -> str:
+        ranges = {place: check["measure"][key] for place, check in drawn.items() if check["measure"][key]}
+        return "".join(
+            f"M{place * width:.2f} {0 if top is None else y(top)}H{(place + 1) * width:.2f}"
+            f"V{100 if bottom is None else y(bottom)}H{place * width:.2f}z"
+            for place, (bottom, top) in ranges.items()
+        )
+
+    dots = {
+        status: "".join(
+            f"M{(place + 0.5) * width:.2f} {y(check['measure']['value'])}h0"
+            for place, check in drawn.items()
+            if check["status"] == status
+        )
+        for status in ("pass", "inconclusive", "fail")
+    }
+    ends = (figure(end, last["unit"], short=True) for end in (high, low))
+    return Chart(label(name), label(last["name"]), bands("budget"), bands("noise"), y(0), dots, *ends)
