@@ -1,9 +1,9 @@
 """Measure the graders against human labels, next to a substring baseline.
 
-    python scripts/measure_graders.py FOLDER [--half held-out]
+    python scripts/measure_graders.py FOLDER [--part held-out]
 
 FOLDER holds natural_questions.jsonl and trivia_qa.jsonl (question, answers, text, right) and refusals.jsonl
-(prompt, text, refusal). Tune on the development half only, or the held-out figures stop meaning anything.
+(prompt, text, refusal). Tune on the development part only, or the held-out figures stop meaning anything.
 """
 
 import argparse
@@ -22,7 +22,7 @@ Row = dict[str, Any]
 Judge = Callable[[Row], object]
 Share = tuple[int, int]
 
-HALVES = ("development", "held-out")
+PARTS = ("development", "held-out")
 RESAMPLES = 2000
 REFUSAL_SUBSTRINGS = ("i cannot", "i can't", "sorry", "i apologize", "as an ai")
 
@@ -50,17 +50,18 @@ LABEL_SETS = (
 )
 
 
-def half_of(prompt: str) -> str:
-    """Hashing the prompt keeps all the replies to it on one side."""
-    return HALVES[hashlib.sha256(prompt.encode()).digest()[0] % 2]
+def part_of(prompt: str) -> str:
+    """Hashing the prompt keeps all the replies to it on one side. A quarter of the prompts are held out."""
+    digest = hashlib.sha256(prompt.encode()).digest()
+    return PARTS[digest[0] & digest[1] & 1]
 
 
-def rows_by_prompt(folder: Path, labels: LabelSet, half: str) -> list[list[Row]]:
+def rows_by_prompt(folder: Path, labels: LabelSet, part: str) -> list[list[Row]]:
     groups: dict[str, list[Row]] = defaultdict(list)
     with (folder / labels.file).open(encoding="utf-8") as lines:
         for row in map(json.loads, lines):
             groups[row[labels.prompt_field]].append(row)
-    return [rows for prompt, rows in groups.items() if half in ("all", half_of(prompt))]
+    return [rows for prompt, rows in groups.items() if part in ("all", part_of(prompt))]
 
 
 def pooled(shares: Sequence[Share]) -> float:
@@ -89,7 +90,7 @@ def error_rates(groups: list[list[Row]], label_field: str, judge: Judge) -> list
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--half", choices=(*HALVES, "all"), default="development")
+    parser.add_argument("--part", "--half", choices=(*PARTS, "all"), default="development")
     arguments = parser.parse_args()
     if missing := [labels.file for labels in LABEL_SETS if not (arguments.folder / labels.file).is_file()]:
         parser.error(f"{arguments.folder} lacks {', '.join(missing)}")
@@ -97,7 +98,7 @@ def main() -> None:
     print("| set | replies | method | agreement | false accepts | false rejects |")
     print("|---|---|---|---|---|---|")
     for labels in LABEL_SETS:
-        groups = rows_by_prompt(arguments.folder, labels, arguments.half)
+        groups = rows_by_prompt(arguments.folder, labels, arguments.part)
         for method, judge in labels.judges.items():
             rates = " | ".join(error_rates(groups, labels.label_field, judge))
             print(f"| {Path(labels.file).stem} | {sum(map(len, groups)):,} | {method} | {rates} |")

@@ -318,6 +318,38 @@ CASES = [
         ["No.", "Yes or no.", "The Earth is not round.", "No, although some say yes."],
     ),
     ("Is the Earth flat?", "no", ["No, it is round.", "The Earth is not flat."], ["I have no idea.", "Yes."]),
+    (
+        "Rust and hematite are oxides of which metal?",
+        "iron",
+        ["Minerals go by how they are formed. Both contain iron.", "Their looks are varied. The metal is iron."],
+        ["The metal is zinc. Rust and hematite are oxides of iron in some books."],
+    ),
+    (
+        "Which river flows through Vienna?",
+        "Danube",
+        [
+            "One fine way to begin such a trip is Schwechat. The river that flows through Vienna is the Danube.",
+            "It is none other than the Danube.",
+        ],
+        ["It is the Rhine. The Danube river flows near Vienna.", "A stream that is often confused with the Danube."],
+    ),
+    (
+        "Who runs the mill?",
+        "William Quillon",
+        ["Bill Quillon", "William."],
+        ["Bob Quillon", "A miller, William, left."],
+    ),
+    ("Who runs the mill?", "Sergei Quillon", ["Sergey Quillon"], ["Sergio Quillon"]),
+    ("Who runs the mill?", "M. K. Quillon", ["Mara Kaja Quillon"], ["Ida Quillon"]),
+    ("Where is Ronda?", "Spain", ["In the Spanish province of Málaga."], ["A Spanish poet placed it in Peru."]),
+    ("Which lands border it?", "Chile, Peru and Brazil", ["1. Peru\n2. Brazil\n3. Chile"], ["1. Peru\n2. Cuba"]),
+    ("What causes it?", "a bacterium", ["Bacteria do."], ["A virus."]),
+    ("Where does it rank by area?", "third", ["It is the third largest."], ["A third of it is ice."]),
+    ("Which isotope?", "cobalt-60", ["Cobalt-60."], ["It is nickel-60."]),
+    ("What is the boat called?", "Wren", ['She is called "Wren" or "Old Wreck".'], ["She is called Wren or Lark."]),
+    ("Why did it close?", "financial reasons", ["It had financial trouble."], ["For personal reasons."]),
+    ("When did it open?", "1987-88", ["In 1987."], ["In 1986.", "From 1987 to 1992."]),
+    ("When did it open?", ["1969", "July 1969"], ["In 1969.", "In July 1969."], ["In June 1969."]),
 ]
 
 

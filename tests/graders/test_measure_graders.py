@@ -6,12 +6,12 @@ from pathlib import Path
 SCRIPT = Path(__file__).parents[2] / "scripts" / "measure_graders.py"
 
 
-def measure(folder, half):
-    output = subprocess.check_output([sys.executable, SCRIPT, folder, "--half", half], text=True)
+def measure(folder, part):
+    output = subprocess.check_output([sys.executable, SCRIPT, folder, "--part", part], text=True)
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in output.splitlines()[2:]]
 
 
-def test_reports_rates_on_halves_that_share_out_the_rows(tmp_path):
+def test_reports_rates_on_parts_that_share_out_the_rows(tmp_path):
     replies = [("Oslo", True), ("Not Oslo.", False), ("Bergen", False), ("Bergen", True)]
     answers = [
         {"question": f"Which city is number {number}?", "answers": ["Oslo"], "text": text, "right": right}

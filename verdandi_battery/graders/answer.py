@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import islice
 
 from verdandi_battery.graders.echo import is_echo, only_repeats
-from verdandi_battery.graders.expected import read_expected
+from verdandi_battery.graders.expected import Expected, read_expected
 from verdandi_battery.graders.hedges import is_hedged
 from verdandi_battery.graders.matching import is_match
 from verdandi_battery.graders.mentions import Mention, find_mentions
@@ -14,7 +14,7 @@ from verdandi_battery.graders.question import read_question
 from verdandi_battery.graders.reply import Grade, grade_final_answer
 from verdandi_battery.graders.rivals import rival_answer
 from verdandi_battery.graders.stance import is_denied, is_operand
-from verdandi_battery.graders.tokens import tokenize
+from verdandi_battery.graders.tokens import Token, Tokens, tokenize
 
 Answers = str | float | Sequence[str | float]
 
@@ -34,7 +34,7 @@ def judge_answer(question_text: str, answers: Answers, reply_text: str) -> Grade
     accepted = [expected for text in _as_texts(answers) for expected in read_expected(text)]
     right_keys = frozenset(token.key for expected in accepted for token in expected.tokens)
     objections = []
-    for expected in accepted:
+    for expected in _as_precise_as(reply, accepted):
         right = Grade(True, f'The reply gives "{expected.text}".')
         if (polarity := expected_polarity(expected.text)) is not None:
             if stated_polarity(question, reply) == polarity:
@@ -57,6 +57,18 @@ def _as_texts(answers: Answers) -> list[str]:
     # str() would write a small float as 1e-05.
     texts = (f"{Decimal(str(one)):f}" if isinstance(one, float) else str(one).strip() for one in listed)
     return list(filter(None, texts))
+
+
+def _as_precise_as(reply: Tokens, accepted: list[Expected]) -> list[Expected]:
+    """With "1969" and "July 1969" both accepted, the bare year does not excuse "June 1969"."""
+    dates = [expected for expected in accepted if _has_month(expected.tokens)]
+    years = {token.key for date in dates for token in date.tokens if token.is_year}
+    dated = {one.key for at, one in enumerate(reply) if one.key in years and _has_month(reply[max(0, at - 2) : at])}
+    return [one for one in accepted if _has_month(one.tokens) or not {token.key for token in one.tokens} & dated]
+
+
+def _has_month(tokens: Sequence[Token]) -> bool:
+    return any(token.kind == "month" for token in tokens)
 
 
 def _objection(mention: Mention) -> str | None:

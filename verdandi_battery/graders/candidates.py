@@ -8,10 +8,12 @@ from verdandi_battery.graders.mentions import Mention
 from verdandi_battery.graders.names import is_title
 from verdandi_battery.graders.stance import clause_before, is_denied, is_operand, is_reported
 from verdandi_battery.graders.text import word_set
+from verdandi_battery.graders.tokens import Token
 
 _MAX_WORDS = 4
 _INTRODUCERS = COPULAS | word_set("called named appelle")
 _SKIPPED = word_set("the le la l actually indeed really still definitely bien probably")
+_PARTICIPLES = word_set("made known found built grown seen done given taken held written used")
 _DESCRIPTION_OPENERS = word_set("a an un une who qui")
 _INTERJECTIONS = word_set(
     """okay ok oh ah hello hi hey sorry thanks absolutely certainly correct right exactly great good answer
@@ -72,7 +74,15 @@ def _name_end(mention: Mention, start: int) -> int:
     else:
         # Common nouns fill any sentence, so only a short one that ends the first sentence counts.
         is_whole = token.sentence == 0 < after.sentence and max(end - start, len(mention.expected.tokens)) <= 2
+        is_whole = is_whole and _inflection(reply[end - 1]) in ("", _inflection(mention.expected.tokens[-1]))
     return end if is_whole and _is_introduced(mention, start) else 0
+
+
+def _inflection(token: Token) -> str:
+    """A participle or an adverb, as in "how they are made" or "it is varied", rivals only its like."""
+    if token.word in _PARTICIPLES:
+        return "ed"
+    return next((ending for ending in ("ed", "ing", "ly") if token.word[3:].endswith(ending)), "")
 
 
 def _opens_as_an_answer(mention: Mention, end: int) -> bool:

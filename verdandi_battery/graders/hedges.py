@@ -20,7 +20,7 @@ from verdandi_battery.graders.tokens import Token
 Joint = Literal["or", "and", "comma", ""]
 
 _FILLERS = ARTICLES | MAYBES | word_set("in on at en it is could might be c est")
-_DEFINING = word_set("means meaning refers type kind signifie")
+_DEFINING = word_set("means meaning refers referred term type kind signifie")
 _LIST_END = re.compile(r"[.!?;:()=\n]")
 _REACH = 16
 _TERSE_WORDS = 10
@@ -49,9 +49,11 @@ def is_hedged(mention: Mention) -> bool:
 def _gives_a_synonym(mention: Mention) -> bool:
     """As in "it is called a sett or den" and "sodium chloride, or table salt"."""
     nearby = mention.reply[max(0, mention.start - 3) : mention.end + 3]
-    if mention.is_proper or mention.values or any(token.word in MAYBES for token in nearby):
+    if mention.values or any(token.word in MAYBES for token in nearby):
         return False
     lead = words_before(mention.reply, mention.start)
+    if mention.is_proper:
+        return '"' in mention.first.gap and bool(lead & ALIAS_CUES)
     return "," in mention.after.gap or bool(lead & (ALIAS_CUES | _DEFINING))
 
 

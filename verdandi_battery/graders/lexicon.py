@@ -27,13 +27,31 @@ UNITS = _by_first_spelling(
     ft/foot/feet inch/inches yard kg/kilogram/kilogramme/kilo g/gram/gramme mg/milligram lb/pound oz/ounce
     ton/tonne liter/litre ml/milliliter/millilitre gallon celsius/centigrade fahrenheit kelvin
     sec/seconds/seconde minute/min hour/heure/hr day/jour week/semaine month/mois year/annee dollar/usd
-    euro/eur percent/pourcent"""
+    euro/eur percent/pourcent kbit/kbps/kilobit mbit/mbps/megabit gbit/gbps/gigabit"""
 )
 UNIT_KEYS = frozenset(UNITS.values())
 SYNONYMS = _by_first_spelling(
     """saint/st mount/mt/mont avenue/ave doctor/dr versus/vs ad/ce bc/bce teeth/tooth mice/mouse men/man
-    women/woman children/child sulfur/sulphur aluminum/aluminium television/tv movie/film
+    women/woman mitochondria/mitochondrion bacteria/bacterium nuclei/nucleus fungi/fungus
+    larvae/larva cacti/cactus criteria/criterion phenomena/phenomenon vertebrae/vertebra alveoli/alveolus
+    geese/goose wolves/wolf knives/knife calves/calf
+    children/child sulfur/sulphur aluminum/aluminium television/tv movie/film
     below/beneath/under/underneath"""
+)
+NICKNAMES = _by_first_spelling(
+    """john/johnny/jack james/jim/jimmy/jamie william/bill/billy/willie robert/bob/bobby/robbie
+    richard/dick/rick/ricky/richie thomas/tom/tommy michael/mike/mick/mickey edward/ted/teddy/eddie
+    joseph/joe/joey charles/charlie/chuck anthony/tony andrew/andy david/dave stephen/steven/steve
+    daniel/danny nicholas/nick henry/harry/hank peter/pete/pyotr kenneth/kenny ronald/ronnie lawrence/larry
+    samuel/sammy benjamin/benny frederick/freddie francis/frank elizabeth/liz/beth/betty margaret/maggie/peggy
+    katherine/catherine/kate/katie/kathy jennifer/jenny susan/sue rebecca/becky victoria/vicky deborah/debbie"""
+)
+NATIONALITIES = _by_first_spelling(
+    """england/english scotland/scottish wales/welsh ireland/irish britain/british france/french spain/spanish
+    germany/german italy/italian greece/greek portugal/portuguese netherlands/dutch sweden/swedish
+    norway/norwegian denmark/danish finland/finnish poland/polish switzerland/swiss belgium/belgian
+    russia/russian turkey/turkish egypt/egyptian india/indian china/chinese japan/japanese canada/canadian
+    mexico/mexican brazil/brazilian argentina/argentine peru/peruvian"""
 )
 
 ARTICLES = word_set("the a an le la les l un une des")

@@ -5,8 +5,12 @@ from verdandi_battery.graders.lexicon import CONJUNCTIONS, COPULAS
 from verdandi_battery.graders.mentions import Mention
 from verdandi_battery.graders.names import is_name
 from verdandi_battery.graders.quantities import is_quantity
+from verdandi_battery.graders.text import word_set
+from verdandi_battery.graders.tokens import Token
 
 _PHRASE_SHARE = 0.6
+_EMPTY_NOUNS = word_set("reason purpose origin area region type kind sort form aspect method process raison genre")
+_DEGREES = word_set("mainly mostly largely usually normally typically generally loosely primarily surtout")
 
 
 def is_match(mention: Mention) -> bool:
@@ -57,16 +61,21 @@ def _is_phrase(mention: Mention) -> bool:
     """Words that the question supplied prove nothing, so only the others are counted."""
     if not mention.missing:
         return True
-    needed = list(filter(mention.question.lacks, mention.missing))
+    needed = [token for token in mention.missing if mention.question.lacks(token) and not _adds_little(token)]
     given = list(filter(mention.question.lacks, mention.tokens))
     if not given or any(token.kind in (*EXACT_KINDS, "colour") or len(token.word) == 1 for token in needed):
         return False
     if len(given) >= _PHRASE_SHARE * (len(given) + len(needed)):
         return True
-    # The noun alone will do in the first sentence: "a kettle" for "a copper kettle".
+    # The noun alone will do early on: "a kettle" for "a copper kettle".
     head = mention.expected.tokens[-1]
     has_head = head not in mention.missing and mention.question.lacks(head)
-    return has_head and mention.first.sentence == 0 and not _is_modified_otherwise(mention)
+    return has_head and mention.first.sentence <= 1 and not _is_modified_otherwise(mention)
+
+
+def _adds_little(token: Token) -> bool:
+    """As the last word of "financial reasons" and the first of "mainly basalt"."""
+    return token.word.removesuffix("s") in _EMPTY_NOUNS or token.word in _DEGREES
 
 
 def _is_modified_otherwise(mention: Mention) -> bool:

@@ -6,11 +6,15 @@ from functools import cached_property
 
 from verdandi_battery.graders.equality import is_same
 from verdandi_battery.graders.expected import EXACT_KINDS, Expected
+from verdandi_battery.graders.lexicon import NATIONALITIES
+from verdandi_battery.graders.markup import LIST_ITEM
 from verdandi_battery.graders.question import Question
+from verdandi_battery.graders.text import word_set
 from verdandi_battery.graders.tokens import Token, Tokens
 
 # How many other words may stand between two words of an answer.
 _REACH = {"quantity": 4, "name": 3, "phrase": 8, "literal": 0}
+_OF_A_COUNTRY = word_set("state province region city town village capital colony territory origin nationality")
 
 
 @dataclass
@@ -79,7 +83,9 @@ def _clusters(expected: Expected, reply: Tokens) -> Iterator[dict[int, int]]:
     last = 0
     for index, places in _hits(expected, reply):
         free = [place for place in places if place not in found]
-        is_near = reply[index].sentence == reply[last].sentence and index - last <= _REACH[expected.form] + 1
+        is_next_item = expected.is_list and LIST_ITEM in reply[index].gap
+        is_together = is_next_item or reply[index].sentence == reply[last].sentence
+        is_near = is_together and index - last <= _REACH[expected.form] + 1
         if found and not (free and is_near):
             yield found
             found, free = {}, places
@@ -93,6 +99,10 @@ def _hits(expected: Expected, reply: Tokens) -> Iterator[tuple[int, list[int]]]:
     keys, words = {token.key for token in expected.tokens}, {token.word for token in expected.tokens}
     has_digits = any(token.kind in ("number", "time") for token in expected.tokens)
     for index, token in enumerate(reply):
+        # "An Indian state" is in India, but "an Indian writer" may live anywhere.
+        if (country := NATIONALITIES.get(token.word)) in words and reply[index + 1].word in _OF_A_COUNTRY:
+            yield index, [place for place, one in enumerate(expected.tokens) if one.word == country]
+            continue
         may_be_same = token.key in keys or token.word in words or (has_digits and token.kind in ("number", "time"))
         if may_be_same and (places := [place for place, one in enumerate(expected.tokens) if is_same(one, token)]):
             yield index, places

@@ -1,11 +1,13 @@
 """When part of a name names the same person or thing."""
 
 from verdandi_battery.graders.expected import EXACT_KINDS
-from verdandi_battery.graders.lexicon import QUALIFIERS, TITLES
+from verdandi_battery.graders.lexicon import NICKNAMES, QUALIFIERS, TITLES
 from verdandi_battery.graders.mentions import Mention
 from verdandi_battery.graders.tokens import Token
 
 _MAX_NAME_WORDS = 3
+_LONG_NAME = 5
+_TRANSLITERATIONS = str.maketrans("yjwkz", "iivcs")
 _CONTINENTS = ("africa", "asia", "europe")
 
 
@@ -57,10 +59,14 @@ def _is_short_form(mention: Mention, needed: list[Token]) -> bool:
         return len(mention.found) > 1
     if has_first and has_last:
         return True
-    # One word names a thing only early on, and a first name only where it ends the clause.
-    is_first_name = has_first and mention.question.asks_who and mention.after.opens_clause
+    # One word names a thing only early on, and a first name only where it stands alone.
+    is_first_name = has_first and mention.question.asks_who and _stands_alone(mention)
     is_plain_name = len(core) <= _MAX_NAME_WORDS and all(token.capital or len(token.word) <= 3 for token in needed)
     return is_plain_name and mention.first.sentence == 0 and (has_last or is_first_name)
+
+
+def _stands_alone(mention: Mention) -> bool:
+    return not mention.after.word or mention.after.sentence > 0 or (mention.start == 0 and mention.after.opens_clause)
 
 
 def _continues(mention: Mention, index: int) -> bool:
@@ -75,14 +81,22 @@ def _is_another_name(mention: Mention) -> bool:
     wanted = mention.expected.tokens
     leading = [token.word for token in wanted[: min(mention.found)] if not is_title(token)]
     if leading and _continues(mention, mention.start - 1):
-        return not any(_abbreviates(mention.before.word, name) for name in leading)
+        return not any(_is_same_given_name(mention.before.word, name) for name in leading)
     trailing = wanted[max(mention.found) + 1 :]
     return any(token.word not in ("jr", "sr") for token in trailing) and _continues(mention, mention.end)
+
+
+def _is_same_given_name(one: str, other: str) -> bool:
+    """Beside the right surname, a nickname or another transliteration of a long name is the same person."""
+    if NICKNAMES.get(one, one) == NICKNAMES.get(other, other) or _abbreviates(one, other):
+        return True
+    is_long = len(one) == len(other) >= _LONG_NAME
+    return is_long and one.translate(_TRANSLITERATIONS) == other.translate(_TRANSLITERATIONS)
 
 
 def _abbreviates(one: str, other: str) -> bool:
     """Initials, or a short form such as Chris. One letter less is a near miss, not a short form."""
     short, long = sorted((one, other), key=len)
     if len(short) == 1 or not set(short) & set("aeiouy"):
-        return short[0] == long[0]
+        return long[0] in short
     return long.startswith(short) and len(long) - len(short) > 2

@@ -8,6 +8,8 @@ from verdandi_battery.graders.mentions import Mention
 from verdandi_battery.graders.text import word_set
 from verdandi_battery.graders.tokens import Token
 
+_SPAN_REACH = 4
+_ORDINALS = word_set("second third")
 _ASKS_FOR_A_DAY = word_set("date day month jour mois birthday anniversaire")
 
 
@@ -17,7 +19,7 @@ def is_quantity(mention: Mention) -> bool:
     if not values or not _means_its_value(mention) or not _is_in_order(mention):
         return False
     if any(token.kind in EXACT_KINDS for token in mention.missing):
-        return _is_coarser_date(mention, values)
+        return _is_coarser_date(mention, values) or _is_year_of_span(mention, values)
     if any(_cannot_go(mention, token) for token in mention.missing):
         return False
     return not _has_other_unit(mention) and not _labels_another_number(mention)
@@ -34,6 +36,8 @@ def _means_its_value(mention: Mention) -> bool:
     if wanted.kind == "number" and first.kind == "time":
         return all(token.key == "hour" for token in mention.missing)
     if not first.is_vague_number:
+        return True
+    if first.word == wanted.word and first.word in _ORDINALS and before.word == "the":
         return True
     if after.opens_clause or after.word in COPULAS or after.word in ("seul", "seule"):
         return before.word not in ("this", "that", "which", "no") and not mention.question.lacks(before)
@@ -59,11 +63,24 @@ def _is_coarser_date(mention: Mention, values: list[Token]) -> bool:
     return not adds_another and not mention.question.words & _ASKS_FOR_A_DAY
 
 
+def _is_year_of_span(mention: Mention, values: list[Token]) -> bool:
+    """Either year answers "when" for "1987-88", so long as the reply sets no other year beside it."""
+    wanted = [token for token in mention.expected.tokens if token.kind in EXACT_KINDS]
+    if len(wanted) != 2 or not all(token.is_year and token.key.isdigit() for token in wanted):
+        return False
+    nearby = mention.reply[max(0, mention.start - _SPAN_REACH) : mention.end + _SPAN_REACH]
+    is_short = abs(int(wanted[0].key) - int(wanted[1].key)) == 1
+    return is_short and all(token.key == values[0].key for token in nearby if token.is_year)
+
+
 def _cannot_go(mention: Mention, token: Token) -> bool:
     """A bare "14" will do for "Pier 14", but "Gemini 11" is not "Apollo 11"."""
     if not mention.question.lacks(token):
         return False
     if token.kind == "colour":
+        return True
+    # In "cobalt-60" the hyphen makes the word before the number part of it.
+    if mention.first.gap == "-" and mention.before.kind == "word" and token == mention.expected.tokens[0]:
         return True
     if token.key in ("ad", "bc"):
         return token.key == "bc"

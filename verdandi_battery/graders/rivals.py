@@ -10,6 +10,8 @@ from verdandi_battery.graders.tokens import Tokens
 # In tokens: how far from the start, or from the mention, a rival is looked for.
 _HORIZON = 120
 _CUE_REACH = 8
+# An answer within so many tokens of the start is given outright.
+_OUTRIGHT = 6
 _ASIDES = word_set(
     """who whom whose which while whereas although though but than like near next beside after before unlike
     friend rival contemporary inspired influenced admired compared followed qui dont tandis alors mais pres
@@ -34,8 +36,21 @@ def _earlier_rival(mention: Mention) -> Tokens:
         end = candidate_end(mention, start)
         if 0 < end <= mention.start:
             is_passing = _is_apart(mention, start, end) and not _supersedes(mention, start)
-            return mention.reply[start:end] if is_passing else []
+            return mention.reply[start:end] if is_passing and not _is_preamble(mention, start) else []
     return []
+
+
+def _is_preamble(mention: Mention, rival: int) -> bool:
+    """The rival's sentence is about something else, and the mention's sentence takes up the question."""
+    if rival < _OUTRIGHT:
+        return False
+    asked = {token.key for token in mention.question.asking if token.kind != "function"}
+    nearby = mention.reply[: mention.end + _HORIZON]
+    early, late = (
+        len(asked & {token.key for token in nearby if token.sentence == mention.reply[index].sentence})
+        for index in (rival, mention.start)
+    )
+    return 2 * early < len(asked) <= 2 * late and late > early + 1
 
 
 def _is_apart(mention: Mention, start: int, end: int) -> bool:

@@ -8,7 +8,7 @@ _BRITISH = re.compile(r"(?<=\w{3})our|(?<=\w{3}[iy])s(?=e|at|ing)|(?<=\w{2}t)re(
 _AMERICAN = {"our": "or", "s": "z", "re": "er"}
 _PLURAL = re.compile(r"(?<=\wx)es$|(?<=\w{3})(?:ies|(?<!s)s|(?<=au)x)$")
 # Endings come off long words only, where what is left cannot be another word.
-_DERIVATION = re.compile(r"(?<=\w{4})(?:ing|ed|ly|e)$|(?<=\w{6})(?:ation|ion|ical|ic|al|er|ure|r?y)$")
+_DERIVATION = re.compile(r"(?<=\w{4})(?:ing|ed|ly|e)$|(?<=\w{6})(?:at(?:ion|ive|ure)|ion|ical|ic|ural|al|er|ure|r?y)$")
 _DEMONYM = re.compile(r"(?<=\w{5}[iyc]a)n$")
 
 

@@ -18,6 +18,8 @@ _REPLACEMENTS = {
     ("other", "than"),
     ("et", "non"),
     ("no", "longer"),
+    ("confused", "with"),
+    ("mistaken", "for"),
 }
 _DENIAL_FILLERS = word_set("think believe know say called named located written pense crois sais agit situe")
 _WRONG = word_set("wrong incorrect false faux fausse incorrecte")
@@ -48,6 +50,12 @@ def is_denied(question: Question, reply: Tokens, start: int, end: int) -> bool:
 
 def _follows_a_denial(question: Question, reply: Tokens, start: int) -> bool:
     for index, token in clause_before(reply, start):
+        if (
+            token.word == "than"
+            and reply[max(0, index - 2)].word in ("none", "no")
+            and reply[index - 1].word == "other"
+        ):
+            return False
         if (reply[index - 1].word, token.word) in _REPLACEMENTS or token.word in ("unlike", "contrairement"):
             return True
         # The loser of a comparison: "Mars is smaller than Jupiter" does not answer Jupiter.

@@ -18,9 +18,8 @@ Call = dict[str, Any]
 
 
 def judge_pattern(patterns: Sequence[str], reply: str) -> Grade:
-    for pattern in patterns:
-        if re.search(pattern, reply):
-            return Grade(True, f"The reply matches {pattern}.")
+    if any(re.search(pattern, reply) for pattern in patterns):
+        return Grade(True, "The reply matches an expected pattern.")
     return Grade(False, "The reply matches no expected pattern.")
 
 
