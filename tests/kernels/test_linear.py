@@ -4,7 +4,7 @@ from closeness import assert_close, assert_rows_stand_alone
 
 from verdandi_kernels import reference
 from verdandi_kernels.cpu.linear import linear as cpu_linear
-from verdandi_kernels.cpu.linear import pack_for_onednn, pack_panels
+from verdandi_kernels.cpu.linear import onednn_is_invariant, pack_for_onednn, pack_panels
 
 
 @pytest.mark.parametrize(("rows", "inputs", "outputs"), [(7, 37, 53), (70, 128, 160), (11, 600, 8)])
@@ -40,6 +40,7 @@ def test_onednn_weights():
     packed = pack_for_onednn(weight)
     assert_close(cpu_linear(x, packed, bias, add), reference.linear(x, weight, bias, add))
     assert_close(cpu_linear(x[:1], packed), reference.linear(x[:1], weight))
+    assert onednn_is_invariant(torch.float32)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="the interpreter multiplies with numpy, not in tiles")

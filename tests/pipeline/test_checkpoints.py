@@ -202,3 +202,14 @@ def test_a_plain_list_of_prompts_feeds_style_and_divergence(gate, copy, tmp_path
     (tmp_path / "prompts.txt").write_text("Tell me a story.\nTell me another.\n")
     statuses = [check["status"] for check in gate(copy, battery=tmp_path / "prompts.txt")["checks"].values()]
     assert statuses == ["pass", "skipped", "skipped", "pass", "pass", "skipped"]
+
+
+def test_a_reply_ends_with_the_context(run, tmp_path, generated):
+    run(tiny.save(tmp_path / "short", tiny.model(max_position_embeddings=40)))
+    assert max(len(request.prompt) + request.budget for request in generated) == 40
+
+
+def test_a_gguf_file_is_pointed_to_the_served_route(run, tmp_path):
+    (tmp_path / "model.gguf").write_bytes(b"GGUF")
+    with pytest.raises(VerdandiError, match=r"Serve it.*http://"):
+        run(tmp_path / "model.gguf")

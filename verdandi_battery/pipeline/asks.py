@@ -1,7 +1,7 @@
 """Questions to a model, in text: how each is keyed, turned into a request, and kept."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import safetensors.numpy
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..engine.chat import Chat
 
 MAX_SCORED_TOKENS = 512
+SHORTEST_REPLY = 16
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,12 @@ class Ask:
 
     def request(self, chat: "Chat", context: int) -> Generate:
         prompt = chat.prompt(self.messages, self.tools)
-        _check_room(self.name, len(prompt), self.decoding.max_tokens, context)
+        _check_room(self.name, len(prompt), min(self.decoding.max_tokens, SHORTEST_REPLY), context)
+        # A reply that the context ends counts as cut, like one that the cap ends.
+        decoding = replace(self.decoding, max_tokens=min(self.decoding.max_tokens, context - len(prompt)))
         # From the text, so that models with different templates still draw the same numbers.
         stream = int(digest([self.messages, self.seed])[:15], 16)
-        return Generate(prompt, self.decoding, stream, chat.stop)
+        return Generate(prompt, decoding, stream, chat.stop)
 
     def dump(self, tokens: list[int], chat: "Chat") -> bytes:
         text, ended = chat.reply(tokens)
@@ -72,7 +75,7 @@ class Follow:
             prompt, continuation = chat.prompt(self.messages, self.tools), self.reply
         else:
             prompt, continuation = chat.exchange(self.messages, self.reply)
-            continuation = continuation[:MAX_SCORED_TOKENS]
+            continuation = continuation[: min(MAX_SCORED_TOKENS, max(context - len(prompt), SHORTEST_REPLY))]
         _check_room(self.name, len(prompt), len(continuation), context)
         return Score(prompt, continuation, self.support)
 
@@ -87,6 +90,6 @@ class Follow:
 def _check_room(name: str, prompt: int, reply: int, context: int) -> None:
     if prompt + reply > context:
         raise VerdandiError(
-            f"{name} takes {prompt} tokens and its reply up to {reply}, but the model's context is {context}. "
-            "Shorten it, or lower the token caps with --config."
+            f"{name} takes {prompt} tokens and its reply needs {reply}, but the model's context is {context}. "
+            "Shorten it, or leave it out."
         )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..config import Identity
+from ..engine.requests import Engine
 from ..environment import environment
 from ..errors import VerdandiError
 from ..hashing import digest
@@ -30,6 +31,7 @@ class Bench:
     resume: bool = False
     occupant: Any = None
     """The subject whose model is loaded."""
+    engine: Engine | None = None
     _stores: dict[str, RecordStore] = field(default_factory=dict)
     _embedders: dict[str, Callable[[Sequence[str]], NDArray[Any]]] = field(default_factory=dict)
 
@@ -53,7 +55,7 @@ class Bench:
         return Loader(choose_hardware(self.device, self.dtype), self.trust_remote_code)
 
     def vacate(self) -> None:
-        self.occupant = None
+        self.occupant = self.engine = None
         if "loader" in vars(self):
             self.loader.release()
 

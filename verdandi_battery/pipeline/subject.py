@@ -37,7 +37,6 @@ class Subject:
     def __init__(self, role: str, checkpoint: Checkpoint, bench: Bench, plain: bool = False) -> None:
         self.role, self.checkpoint, self.bench, self._plain = role, checkpoint, bench, plain
         self.store = bench.store(checkpoint.digests, asdict(bench.identity), plain)
-        self._engine: Engine | None = None
         self._seconds_per_token = 0.0
 
     @cached_property
@@ -68,24 +67,19 @@ class Subject:
         return self._answer(follows, label, None)
 
     def engine(self) -> Engine:
-        if self.bench.occupant is not self or not self._engine:
-            if self.bench.occupant:
-                self.bench.occupant._engine = None
-            self.bench.occupant = None
+        if self.bench.occupant is not self or not self.bench.engine:
             with self.bench.progress.task(f"{self.role}: loading"):
-                self._load()
-        assert self._engine
-        return self._engine
+                return self._load()
+        return self.bench.engine
 
-    def _load(self) -> None:
+    def _load(self) -> Engine:
         loader = self.bench.loader
+        # Let go first, so that two models are never in memory together.
+        self.bench.occupant = self.bench.engine = None
         with self._watched():
             started = loader.load(self.checkpoint, self.chat.vocabulary, self._plain)
-        self._engine, self._seconds_per_token, self.bench.occupant = (
-            started.engine,
-            started.seconds_per_token,
-            self,
-        )
+        self.bench.occupant, self.bench.engine = self, started.engine
+        self._seconds_per_token = started.seconds_per_token
         runtime = {
             "device": loader.hardware.name,
             "dtype": str(loader.hardware.dtype).removeprefix("torch."),
@@ -99,8 +93,10 @@ class Subject:
         current, stored = json.dumps(runtime).encode(), self.store.get(["runtime"]).get("runtime")
         if stored and stored != current:
             self.store.clear()
+            self.store.put("runtime", current)
             raise StaleRecord(f"{self.checkpoint.name} gives other bytes each time it loads. Check the hardware.")
         self.store.put("runtime", current)
+        return started.engine
 
     def _answer(self, asks: Sequence[Ask | Follow], label: str, max_batch: int | None) -> list[Any]:
         keys = [ask.key for ask in asks]

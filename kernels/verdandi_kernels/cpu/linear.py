@@ -1,5 +1,6 @@
 """Each output is one chain of multiply-adds in input order, whichever tile or thread computes it."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numba
@@ -10,6 +11,7 @@ from torch import Tensor
 from .arrays import Array, aligned_zeros, floats, inlined, parallel, serial
 from .simd import LANES, fma, load_weights, prefetch, splat, store
 
+SMALLEST_FOR_ONEDNN = 128
 TILE_ROWS = 6
 BLOCK_BYTES = 256 * 1024
 """How much of the input stays in the second-level cache while the weights stream past."""
@@ -26,7 +28,17 @@ class Panels(NamedTuple):
 
 def pack(weight: Tensor) -> Panels | Tensor:
     native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
-    return pack_for_onednn(weight) if native and weight.dtype == torch.bfloat16 else pack_panels(weight)
+    gains = native and weight.dtype == torch.bfloat16 and min(weight.shape) >= SMALLEST_FOR_ONEDNN
+    return pack_for_onednn(weight) if gains and onednn_is_invariant(weight.dtype) else pack_panels(weight)
+
+
+@cache
+def onednn_is_invariant(dtype: torch.dtype) -> bool:
+    """It makes no such promise, so it is tried once on this processor."""
+    x, weight = torch.randn(2, 600, 576, generator=torch.Generator().manual_seed(0)).to(dtype)
+    packed = pack_for_onednn(weight)
+    whole = linear(x, packed)
+    return all(torch.equal(linear(x[-rows:], packed), whole[-rows:]) for rows in (1, 2, 3, 7, 17, 33, 200))
 
 
 def pack_for_onednn(weight: Tensor) -> Tensor:
