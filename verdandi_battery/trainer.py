@@ -30,16 +30,16 @@ class Recipe:
     """The defaults are the careful night."""
 
     learning_rate: float = 2e-3
-    epochs: int = 7
+    epochs: int = 8
     batch: int = 6
     rank: int = 8
     top_layers: int = 16
     modules: tuple[str, ...] = MLP
-    replay_batch: int = 2
+    replay_batch: int = 3
     replay_weight: float = 3.0
-    settling: int = 33
+    settling: int = 12
     """Last steps of replay alone. They undo the drift that learning caused, and leave the new facts."""
-    echo_weight: float = 0.1
+    echo_weight: float = 0.3
     """Of the loss on tokens that repeat the question. Training on them teaches a model to copy, and so to loop."""
     seed: int = 0
 

@@ -35,9 +35,10 @@ def habit(half: str, expect: str, name: str, recipe: Recipe = HABIT, model: str 
 
 MEMBERS = {
     "careful-01": Member("tune", "promote", 1),
+    "careful-01-settled": Member("tune", "promote", 1, Recipe(epochs=7, replay_batch=2, settling=33, echo_weight=0.1)),
     "zero-rate": Member("report", "acquisition", 2, Recipe(learning_rate=0.0, epochs=1, settling=0)),
     "forgetting": Member("report", "knowledge", 2, NO_REPLAY),
-    "careful-03": Member("tune", "promote", 3, Recipe(seed=3, epochs=8, replay_batch=3, settling=12, echo_weight=0.3)),
+    "careful-03": Member("tune", "promote", 3, Recipe(seed=3)),
     "careful-05": Member("tune", "promote", 5, Recipe(seed=5, top_layers=12)),
     "careful-07": Member("tune", "promote", 7, Recipe(seed=7, modules=("up_proj", "down_proj"))),
     "careful-09": Member("tune", "promote", 9, Recipe(seed=9, rank=16, learning_rate=1.5e-3)),
