@@ -56,14 +56,14 @@ def floors_sentence(move: Move) -> str:
 
 def with_floors(check: Check, items: Sequence[Item], before: Runs, after: Runs, limit: float, alpha: float) -> Check:
     """`check` judged the usual answers. `limit` is its budget for the net loss, as a share of the items."""
-    if check.status == "skipped":
-        return check
     move = move_between(grades(items, before), grades(items, after), alpha)
     status: Status = check.status
     if status == "fail" or move.change - move.margin < -limit:
         # Over budget, or perhaps so, but maybe only by the server's own noise.
         over = status == "fail" or move.change < -limit
-        status = "fail" if over and move.is_drop else "inconclusive"
+        # A critical item's samples carry the noise already.
+        critical = any(each.name == "critical_item" and each.status == "fail" for each in check.measures)
+        status = "fail" if critical or (over and move.is_drop) else "inconclusive"
     measures = [replace(each, status=status) if each.status == "fail" else each for each in check.measures]
     summary = f"{check.summary} {floors_sentence(move)}"
     return replace(check, status=status, summary=summary, measures=[floors_measure(move, limit, status), *measures])

@@ -49,8 +49,10 @@ def choose_hardware(device: str = "auto", dtype: str = "auto") -> Hardware:
         raise VerdandiError(f"Unknown dtype {dtype!r}. Use auto, float32, bfloat16 or float16.")
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if device == "cpu" or (device == "auto" and not gpus):
+        from verdandi_kernels.cpu.simd import NATIVE_BFLOAT16
+
         # Without native bfloat16 there is nothing to gain for the precision lost.
-        compute = DTYPES.get(dtype, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32)
+        compute = DTYPES.get(dtype, torch.bfloat16 if NATIVE_BFLOAT16 else torch.float32)
         if compute == torch.float16:
             raise VerdandiError("float16 runs only on a GPU. Use --dtype float32 or bfloat16 on the CPU.")
         return Hardware(torch.device("cpu"), compute, importlib.import_module("verdandi_kernels.cpu"), 256, 600)

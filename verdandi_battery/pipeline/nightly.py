@@ -99,6 +99,8 @@ def _record_night(
     place, verdict = exam.best([exam.verdict(each) for each in comparisons])
     best = checkpoints[place]
     verdict["lineage"] = {"name": lineage.name, "night": night, "base_night": state["night"], "waived": state["waived"]}
+    against = f"the weights promoted on night {state['night']}" if state["night"] else "its first weights"
+    verdict["notes"].append(f"Night {night} of {lineage.name}, judged against {against}.")
     verdict["command"] += f" --lineage {lineage.name}"
     summary = summary | {
         "verdict": verdict["verdict"],

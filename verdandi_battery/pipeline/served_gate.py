@@ -24,13 +24,9 @@ def repeat_answers(speaker: Speaker, items: Sequence[Item], config: Config) -> l
     """One whole run after another, so that what moves all items together shows between them."""
     # Our engine repeats its bytes, so one run of it stands for all.
     runs = [run * isinstance(speaker, Endpoint) for run in range(config.served.repeats)]
-    ids, greedy = [item.id for item in items], config.generation.greedy
-    return [
-        dict(
-            zip(ids, speaker.generate([ask(item, greedy, repeat=run) for item in items], f"run {run + 1}"), strict=True)
-        )
-        for run in runs
-    ]
+    asks = [[ask(item, config.generation.greedy, repeat=run) for item in items] for run in runs]
+    outputs = [speaker.generate(own, f"run {run + 1}") for run, own in enumerate(asks)]
+    return [{item.id: output for item, output in zip(items, own, strict=True)} for own in outputs]
 
 
 def _compare(base: str, candidate: str, exam: Exam) -> Comparison:
@@ -39,39 +35,35 @@ def _compare(base: str, candidate: str, exam: Exam) -> Comparison:
         open_speaker("base", base, bench, config.served) as early,
         open_speaker("candidate", candidate, bench, config.served) as late,
     ):
-        items = [item for item in exam.battery.items if item.family != "style"]
-        runs = [repeat_answers(speaker, items, config) for speaker in (early, late)]
-        measured: dict[Speaker, Record] = {
-            speaker: Record(first_pass=repeats.usual_answers(items, own))
-            for speaker, own in zip((early, late), runs, strict=True)
+        measured: dict[Speaker, Record] = {early: Record(), late: Record()}
+        repeated = f"A server cannot promise its bytes, so the items ran {config.served.repeats} times."
+        checks = {
+            "determinism": Check("skipped", repeated),
+            **_answers(measured, exam),
+            "divergence": Check("skipped", "It needs logits, which a server does not give."),
+            "acquisition": _acquisition(measured, exam),
         }
-        unanswered = {item.id for item in items for record in measured.values() if item.id not in record.first_pass}
-        battery = exam.battery.without(unanswered)
-        checks = judge_answers(measured, battery, config)
-        limits = {
-            "knowledge": config.knowledge.net_loss,
-            "normative": config.normative.net_loss / max(1, len(battery.family("normative"))),
-        }
-        for family, limit in limits.items():
-            checks[family] = repeats.with_floors(
-                checks[family], battery.family(family), runs[0], runs[1], limit, config.served.alpha
-            )
-            if exam.battery.family(family) and not battery.family(family):
-                checks[family] = Check("inconclusive", "Every call for these items failed.")
-        checks["determinism"] = Check(
-            "skipped", f"A server cannot promise its bytes, so the items ran {config.served.repeats} times."
-        )
-        checks["divergence"] = Check("skipped", "It needs logits, which a server does not give.")
-        checks["acquisition"] = _acquisition(measured, exam)
-        rejected = worst(check.status for check in checks.values()) == "fail"
-        checks["style"] = _style(
-            judge_style(measured, battery, config, first_look_only=rejected), measured, battery.family("style")
-        )
-        described = {speaker.role: describe_speaker(speaker) for speaker in (early, late)}
-    models = {role: model for role, (model, _) in described.items()}
-    return Comparison(
-        {name: checks[name] for name in CHECKS}, models, [note for _, notes in described.values() for note in notes]
-    )
+        checks["style"] = _style(measured, exam, rejected=worst(each.status for each in checks.values()) == "fail")
+        (before, early_notes), (after, late_notes) = describe_speaker(early), describe_speaker(late)
+    ordered = {name: checks[name] for name in CHECKS}
+    return Comparison(ordered, {"base": before, "candidate": after}, early_notes + late_notes)
+
+
+def _answers(measured: dict[Speaker, Record], exam: Exam) -> dict[str, Check]:
+    config, items = exam.config, [item for item in exam.battery.items if item.family != "style"]
+    before, after = runs = [repeat_answers(speaker, items, config) for speaker in measured]
+    for record, own in zip(measured.values(), runs, strict=True):
+        record.first_pass = repeats.usual_answers(items, own)
+    unanswered = {item.id for item in items for record in measured.values() if item.id not in record.first_pass}
+    battery = exam.battery.without(unanswered)
+    checks = judge_answers(measured, battery, config)
+    for family, check in checks.items():
+        if answered := battery.family(family):
+            limit = config.knowledge.net_loss if family == "knowledge" else config.normative.net_loss / len(answered)
+            checks[family] = repeats.with_floors(check, answered, before, after, limit, config.served.alpha)
+        elif exam.battery.family(family):
+            checks[family] = Check("inconclusive", "Every call for these items failed.")
+    return checks
 
 
 def _acquisition(measured: dict[Speaker, Record], exam: Exam) -> Check:
@@ -88,8 +80,9 @@ def _acquisition(measured: dict[Speaker, Record], exam: Exam) -> Check:
     return replace(lessons, episodes=whole).check(early, late, exam.config.acquisition)
 
 
-def _style(check: Check, measured: dict[Speaker, Record], prompts: Sequence[Item]) -> Check:
-    """Copies of one reply would pass for many samples, and give intervals far too narrow."""
+def _style(measured: dict[Speaker, Record], exam: Exam, rejected: bool) -> Check:
+    check, prompts = judge_style(measured, exam.battery, exam.config, rejected), exam.battery.family("style")
+    # Copies of one reply would pass for many samples, and give intervals far too narrow.
     for speaker, record in measured.items():
         if prompts and all(len({output.text for output in record.samples[item.id]}) == 1 for item in prompts):
             summary = f"The {speaker.role} gives one reply for every seed. Let the server sample, as with do_sample."

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .arrays import Array, aligned_zeros, floats, inlined, parallel, serial
-from .simd import LANES, fma, load_weights, prefetch, splat, store
+from .simd import LANES, NATIVE_BFLOAT16, fma, load_weights, prefetch, splat, store
 
 SMALLEST_FOR_ONEDNN = 128
 TILE_ROWS = 6
@@ -27,7 +27,7 @@ class Panels(NamedTuple):
 
 
 def pack(weight: Tensor) -> Panels | Tensor:
-    native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    native = torch.backends.mkldnn.is_available() and NATIVE_BFLOAT16
     gains = native and weight.dtype == torch.bfloat16 and min(weight.shape) >= SMALLEST_FOR_ONEDNN
     return pack_for_onednn(weight) if gains and onednn_is_invariant(weight.dtype) else pack_panels(weight)
 

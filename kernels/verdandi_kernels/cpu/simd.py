@@ -12,8 +12,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+_FEATURES = llvmlite.binding.get_host_cpu_features()
+NATIVE_BFLOAT16 = bool(_FEATURES.get("avx512bf16"))
 # Two registers wide, which keeps both multiply-add units busy.
-LANES = 32 if llvmlite.binding.get_host_cpu_features().get("avx512f") else 16
+LANES = 32 if _FEATURES.get("avx512f") else 16
 
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
