@@ -6,13 +6,14 @@ from scripts import gpu_check
 
 
 def test_the_measuring_stages_run_in_a_rehearsal(tmp_path):
-    stages = ["speed", "transformers_generate"]
+    stages = ["speed", "gate", "transformers_generate"]
     done = subprocess.run(
         [sys.executable, gpu_check.__file__, *stages, "--rehearse", "--out", tmp_path], capture_output=True
     )
     results = {row["name"]: row for row in map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())}
     assert done.returncode == 0, [log.read_text() for log in tmp_path.glob("*.log")]
-    assert results["invariance_of_two_runs"]["met"] and results["target_100x_the_host_loop"]["value"] > 0
+    assert results["invariance_of_two_runs"]["met"] and results["gate"]["met"]
+    assert results["target_100x_the_host_loop"]["value"] > 0
 
 
 def test_targets_are_missed_when_the_figures_miss_them():

@@ -121,7 +121,8 @@ def _adapter(name: str, folder: Path, base: Checkpoint | None) -> Checkpoint:
         if base.adapter:
             raise VerdandiError(f"{name} names another adapter as its base. Merge {recorded} and name the result.")
     elif recorded not in _foundation_names(base) and Path(recorded).resolve() != base.folder:
-        notes.append(f"The adapter was trained on {recorded!r} and is applied to {_foundation_names(base)[0]!r}.")
+        origin = f"was trained on {recorded!r}" if recorded else "names no base"
+        notes.append(f"The adapter {origin} and is applied to {_foundation_names(base)[0]!r}.")
     tokenizer = folder if _matching(folder, *VOCABULARY_FILES) else base.tokenizer
     found = Checkpoint(name, base.folder, base.weights, tokenizer, files[0], tuple(notes))
     vars(found)["foundation_digest"] = base.foundation_digest

@@ -60,7 +60,14 @@ def save_gate_inputs(shape: str, device: torch.device, dtype: torch.dtype, folde
             weight.data.normal_(std=1e-3)
     adapted.save_pretrained(folder / "adapter", save_embedding_layers=False)
     layers = 1 if shape == "rehearsal" else 12
-    embedder = transformers.BertConfig(len(words), 384, layers, 12, 1536, max_position_embeddings=128)
+    embedder = transformers.BertConfig(
+        vocab_size=len(words),
+        hidden_size=384,
+        num_hidden_layers=layers,
+        num_attention_heads=12,
+        intermediate_size=1536,
+        max_position_embeddings=128,
+    )
     transformers.BertModel(embedder).save_pretrained(folder / "embedder")
     for name in ("base", "embedder"):
         words.save_pretrained(folder / name)

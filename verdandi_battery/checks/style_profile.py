@@ -1,6 +1,7 @@
 """A model's style samples as numbers, and the paired comparison of two such profiles."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,9 +56,14 @@ def profile(items: Sequence[Item], record: Record) -> list[Samples]:
 
 
 def _values(output: Output, language: str) -> tuple[float, ...]:
-    text = prose(output)
+    return (*_text_values(prose(output), language), output.cut)
+
+
+@lru_cache(maxsize=2**14)
+def _text_values(text: str, language: str) -> tuple[float, ...]:
+    """Cached, because each look reads the earlier looks' samples again."""
     wrong = bool(language) and detect_language(text) not in ("", language)
-    return (*style_metrics(text), wrong, is_loop(text), output.cut)
+    return (*style_metrics(text), wrong, is_loop(text))
 
 
 def compare(before: Sequence[Samples], after: Sequence[Samples], budget: StyleBudget, looks: int) -> list[Measure]:
