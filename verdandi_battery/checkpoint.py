@@ -164,6 +164,9 @@ def _download(name: str, repository: str, revision: str | None) -> Path:
         folder = fetch(HUB_FILES)
         return folder if _matching(folder, "*.safetensors") else fetch(["pytorch_model*.bin", "adapter_model.bin"])
     except (OSError, ValueError) as error:
+        # Offline, the cache may hold just the files that transformers asked for, which is enough.
+        if cached := getattr(error, "snapshot_path", None):
+            return Path(cached)
         raise VerdandiError(
             f"{name!r} is not a folder here, and the hub did not give it ({type(error).__name__}). "
             "Check the name; a private or gated model needs `hf auth login`."

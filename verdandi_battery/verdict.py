@@ -43,8 +43,9 @@ def build_verdict(
     else:
         first, *others = [name for name, check in checks.items() if check.status == status]
         outcome = "fails" if status == "fail" else "is inconclusive"
-        also = f", as {'do' if status == 'fail' else 'are'} {' and '.join(others)}" if len(others) > 1 else ""
-        also = also or (f", as {'does' if status == 'fail' else 'is'} {others[0]}" if others else "")
+        verb = (("is", "are"), ("does", "do"))[status == "fail"][len(others) > 1]
+        listed = " and ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))
+        also = f", as {verb} {listed}" if others else ""
         reason = f"{first.capitalize()} {outcome}{also}. {checks[first].summary}"
         advice = (NEXT_STEPS if status == "fail" else TO_DECIDE)[first]
         if status == "fail" and not checks[first].measures:

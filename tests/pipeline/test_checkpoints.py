@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import huggingface_hub
 import pytest
 import tiny
 import torch
@@ -213,3 +214,11 @@ def test_a_gguf_file_is_pointed_to_the_served_route(run, tmp_path):
     (tmp_path / "model.gguf").write_bytes(b"GGUF")
     with pytest.raises(VerdandiError, match=r"Serve it.*http://"):
         run(tmp_path / "model.gguf")
+
+
+def test_offline_a_cache_that_transformers_filled_is_enough(run, shelf, monkeypatch):
+    def offline(*_, **__):
+        raise huggingface_hub.errors.IncompleteSnapshotError("vocab.json is missing", str(shelf.base))
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
+    assert run("org/cached") == run(shelf.base)

@@ -126,5 +126,5 @@ def _chart(name: str, checks: list[Any]) -> Chart:
         )
         for status in ("pass", "inconclusive", "fail")
     }
-    ends = (figure(end, last["unit"], short=True) for end in (high, low))
+    ends = (figure(float(f"{end:.2g}"), last["unit"], short=True) for end in (high, low))
     return Chart(label(name), label(last["name"]), bands("budget"), bands("noise"), y(0), dots, *ends)
