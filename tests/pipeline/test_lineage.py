@@ -156,6 +156,9 @@ def test_a_waived_item_stays_out(nights):
     verdandi.waive("own", ["k1"], "It is ambiguous.")
     assert nights.gate(2)["checks"]["knowledge"]["evidence"]["total"] == 7
     assert verdandi.history()["events"][-1]["changed"] == ["battery"]
+    only_that = tiny.write_lines(nights.folder / "one.jsonl", [{"id": "k1", "prompt": "Why?", "answers": ["So"]}])
+    with pytest.raises(VerdandiError, match="Every item is waived"):
+        nights.gate(3, battery=only_that)
 
 
 def test_the_store_outlives_the_trainers_checkpoints_and_measures_them_again(nights, copy, home):

@@ -26,7 +26,7 @@ Halves = tuple[list[Samples], list[Samples]]
 def random_halves(profile: Sequence[Samples], trials: int, kind: str = "", size: float = 0.0) -> Iterator[Halves]:
     """The second half has a change of this kind and size laid on it."""
     shuffler, chance = np.random.default_rng(0), np.random.default_rng(1)
-    cut = np.concatenate([each.values[each.values[:, COLUMNS.index("truncation")] > 0] for each in profile])
+    caps = {samples.language: _at_the_cap(profile, samples.language) for samples in profile}
     for _ in range(trials):
         orders = [np.array_split(shuffler.permutation(len(samples.values)), 2) for samples in profile]
         before, after = (
@@ -38,10 +38,16 @@ def random_halves(profile: Sequence[Samples], trials: int, kind: str = "", size:
                 continue
             for column in map(COLUMNS.index, ("word_count", "character_count") if kind == "length" else (kind,)):
                 own = samples.values[:, column]
-                # No reply outgrows the token cap.
-                ceiling = np.maximum(own, np.median(cut[:, column])) if kind == "length" and len(cut) else np.inf
+                ceiling = np.maximum(own, caps[samples.language][column]) if kind == "length" else np.inf
                 samples.values[:, column] = np.minimum(own * (1 + size), ceiling)
         yield before, after
+
+
+def _at_the_cap(profile: Sequence[Samples], language: str) -> Any:
+    """The measures of a reply that the token cap cuts, which none can outgrow. Tokens a word differ by language."""
+    values = np.concatenate([each.values for each in profile if each.language == language])
+    cut = values[values[:, COLUMNS.index("truncation")] > 0]
+    return np.median(cut, axis=0) if len(cut) else np.full(len(COLUMNS), np.inf)
 
 
 def style_status(halves: Halves, config: Config) -> Status:

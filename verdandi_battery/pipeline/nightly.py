@@ -28,6 +28,8 @@ def judge_night(name: str, base: str | None, candidates: Sequence[str], exam: Ex
         if "head" not in latest.state:
             raise VerdandiError(f"{name} is the history of a served model. Give --lineage another name.")
         exam = replace(exam, battery=exam.battery.without(latest.state["waived"]))
+        if not exam.battery.items:
+            raise VerdandiError(f"Every item is waived in {name}, so nothing would guard identity. Add a --battery.")
         head = lineage.vault.open(latest.state["head"])
         checkpoints = [find_checkpoint(each, head) for each in candidates]
         setup = _setup(exam)
