@@ -45,4 +45,6 @@ def environment() -> dict[str, str]:
 def engine_digest() -> str:
     """Of the source, so that no edit can be compared across by forgetting to raise a version."""
     folders = (Path(__file__).with_name("engine"), Path(verdandi_kernels.__file__).parent)
-    return digest_files(file for folder in folders for file in folder.rglob("*.py"))[:16]
+    # It turns a seed into the engine's random stream.
+    asks = Path(__file__).parent / "pipeline" / "asks.py"
+    return digest_files([asks, *(file for folder in folders for file in folder.rglob("*.py"))])[:16]
