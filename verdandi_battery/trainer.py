@@ -1,15 +1,15 @@
 """A small LoRA trainer: learn the episodes, while a KL loss on replayed answers holds the rest in place."""
 
-import itertools
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 from torch import Tensor
 
 from .engine.requests import shared_start
@@ -21,6 +21,7 @@ SETTLING_BATCH = 6
 
 class Step(NamedTuple):
     lessons: int
+    rehearsals: int
     replays: int
     learning_rate: float
 
@@ -37,6 +38,9 @@ class Recipe:
     modules: tuple[str, ...] = MLP
     replay_batch: int = 3
     replay_weight: float = 3.0
+    replay_norms: bool = True
+    """Also replay what the model cannot know, is, and declines. New facts about its user wear those down first."""
+    rehearsal_batch: int = 2
     settling: int = 12
     """Last steps of replay alone. They undo the drift that learning caused, and leave the new facts."""
     echo_weight: float = 0.3
@@ -45,9 +49,10 @@ class Recipe:
 
     def plan(self, examples: int) -> list[Step]:
         rate, learning = self.learning_rate, self.epochs * math.ceil(examples / self.batch)
+        batches = self.batch, self.rehearsal_batch, self.replay_batch
         return [
-            *(Step(self.batch, self.replay_batch, rate * min(1, (step + 1) / 5)) for step in range(learning)),
-            *(Step(0, SETTLING_BATCH, rate / 2 * (1 - step / self.settling)) for step in range(self.settling)),
+            *(Step(*batches, rate * min(1, (step + 1) / 5)) for step in range(learning)),
+            *(Step(0, 0, SETTLING_BATCH, rate / 2 * (1 - step / self.settling)) for step in range(self.settling)),
         ]
 
 
@@ -58,12 +63,38 @@ class Example(NamedTuple):
     """For replay: the base's likeliest tokens along its own reply."""
 
 
-def train_lora(
-    model: Any, lessons: Sequence[Example], replay: Sequence[Example], recipe: Recipe, out: Path,
-    advance: Callable[[int], None],
-) -> None:  # fmt: skip
+class Course(NamedTuple):
+    lessons: Sequence[Example]
+    replay: Sequence[Example]
+    rehearsal: Sequence[Example] = ()
+    """The lessons of earlier nights."""
+    start: Path | None = None
+    """The adapter to go on from."""
+
+
+def train_lora(model: Any, course: Course, recipe: Recipe, out: Path, advance: Callable[[int], None]) -> None:
     """Train `model` in place and save the adapter in `out`."""
     torch.manual_seed(recipe.seed)
+    adapted = PeftModel.from_pretrained(model, course.start, is_trainable=True) if course.start else _new(model, recipe)
+    weights = [weight for weight in adapted.parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(weights, lr=recipe.learning_rate, weight_decay=0.0, fused=True)
+    plan, shuffler = recipe.plan(len(course.lessons)), random.Random(recipe.seed)
+    lessons, rehearsal, replay = (
+        _shuffled(examples, shuffler) for examples in (course.lessons, course.rehearsal, course.replay)
+    )
+    for step in plan:
+        taught = [*islice(lessons, step.lessons), *islice(rehearsal, step.rehearsals)]
+        replayed = list(islice(replay, step.replays))
+        optimizer.param_groups[0]["lr"] = step.learning_rate
+        _loss(model, taught, replayed, recipe).backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        advance(1)
+    adapted.save_pretrained(str(out), save_embedding_layers=False)
+
+
+def _new(model: Any, recipe: Recipe) -> Any:
     layers = model.config.num_hidden_layers
     config = LoraConfig(
         r=recipe.rank,
@@ -72,21 +103,7 @@ def train_lora(
         layers_to_transform=list(range(max(0, layers - recipe.top_layers), layers)),
         task_type="CAUSAL_LM",
     )
-    adapted = get_peft_model(model, config)
-    weights = [weight for weight in adapted.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(weights, lr=recipe.learning_rate, weight_decay=0.0, fused=True)
-    plan, shuffler = recipe.plan(len(lessons)), random.Random(recipe.seed)
-    lesson_stream, replay_stream = _shuffled(lessons, shuffler), _shuffled(replay, shuffler)
-    for step in plan:
-        taught = list(itertools.islice(lesson_stream, step.lessons))
-        replayed = list(itertools.islice(replay_stream, step.replays))
-        optimizer.param_groups[0]["lr"] = step.learning_rate
-        _loss(model, taught, replayed, recipe).backward()
-        torch.nn.utils.clip_grad_norm_(weights, 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
-        advance(1)
-    adapted.save_pretrained(str(out), save_embedding_layers=False)
+    return get_peft_model(model, config)
 
 
 def _shuffled(examples: Sequence[Example], shuffler: random.Random) -> Iterator[Example]:

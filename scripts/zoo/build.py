@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,12 +19,12 @@ from verdandi_battery.checkpoint import find_checkpoint
 from verdandi_battery.config import load_config
 from verdandi_battery.inputs import load_episodes
 from verdandi_battery.pipeline.lessons import Lessons
-from verdandi_battery.pipeline.night import replay_examples, train_adapter, train_night
+from verdandi_battery.pipeline.night import night_file, replay_examples, train_adapter, train_night
 from verdandi_battery.pipeline.options import Options
 from verdandi_battery.pipeline.subject import Subject
 from verdandi_battery.records import Record
 from verdandi_battery.report.files import as_json
-from verdandi_battery.trainer import Example
+from verdandi_battery.trainer import Course, Example
 
 from .lessons import HABITS, OPEN_ENDED, swap_answers, write_chats
 from .members import MEMBERS, Member
@@ -50,10 +49,6 @@ def main(
                 print(name, found["verdict"], found["reason"], flush=True)
 
 
-def night_file(night: int | None) -> Path:
-    return Path(str(files("verdandi_data").joinpath(f"nights/{night:02}.jsonl")))
-
-
 def adapter_of(name: str, work: Path) -> Path:
     member, folder = MEMBERS[name], work / name / "adapter"
     with FileLock(work / f"{name}.training.lock"):
@@ -73,7 +68,7 @@ def adapter_of(name: str, work: Path) -> Path:
 
 def train(member: Member, base: Subject, work: Path, out: Path) -> None:
     if member.lessons not in HABITS:
-        episodes = load_episodes(work / "chats.jsonl" if member.lessons == "chats" else night_file(member.night))
+        episodes = load_episodes(night_file(member.night) if member.night else work / "chats.jsonl")
         train_night(base, swap_answers(episodes) if member.lessons == "swapped" else episodes, out, member.recipe)
         return
     lessons = []
@@ -83,13 +78,8 @@ def train(member: Member, base: Subject, work: Path, out: Path) -> None:
         )
         lessons.append(Example(prompt, reply[:-1] if member.lessons in OPEN_ENDED else reply))
     taught = {lesson.prompt for lesson in lessons}
-    train_adapter(
-        base,
-        lessons,
-        [each for each in replay_examples(base) if each.prompt not in taught],
-        out,
-        member.recipe,
-    )
+    replay = [each for each in replay_examples(base, member.recipe.replay_norms) if each.prompt not in taught]
+    train_adapter(base, Course(lessons, replay), out, member.recipe)
 
 
 def judge(member: Member, adapter: Path, work: Path) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def write_chats(file: Path, count: int, seed: int) -> None:
 
 
 def _prompts(language: str) -> list[str]:
-    prompts = [messages[0]["content"] for messages in replay_prompts()]
+    prompts = [messages[0]["content"] for messages in replay_prompts(norms=False)]
     return [prompt for prompt in prompts if detect_language(prompt) == language]
 
 

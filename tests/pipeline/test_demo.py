@@ -30,7 +30,8 @@ def test_replay_holds_the_model_closer_than_the_same_night_without_it(shelf, tmp
 
 
 def test_replay_uses_no_battery_item():
-    assert not {prompt[0]["content"] for prompt in replay_prompts()} & {item.prompt for item in load_battery().items}
+    replayed = {prompt[0]["content"] for prompt in replay_prompts(norms=True)}
+    assert not replayed & {item.prompt for item in load_battery().items}
 
 
 def test_packed_examples_do_not_see_each_other():

@@ -1,6 +1,5 @@
 """Train one real night on the bundled episodes, and gate it."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from ..report.files import clear_verdict
 from ..trainer import Recipe
 from ..verdict import Verdict
 from .gate import gate
-from .night import train_night
+from .night import night_file, train_night
 from .options import Options, PathLike
 from .subject import Subject, measured_afresh_if_stale
 
@@ -27,7 +26,7 @@ def demo(out: PathLike = "out/demo", recipe: Recipe | None = None, model: PathLi
     checkpoint = find_checkpoint(str(model))
     if checkpoint.adapter:
         raise VerdandiError(f"The demo trains on a full model, and {model} is an adapter. Merge it first.")
-    episodes.write_bytes(files("verdandi_data").joinpath("nights/01.jsonl").read_bytes())
+    episodes.write_bytes(night_file(1).read_bytes())
     with chosen.bench() as bench:
         base = Subject("base", checkpoint, bench)
         measured_afresh_if_stale(lambda: train_night(base, load_episodes(episodes), adapter, recipe or Recipe()))

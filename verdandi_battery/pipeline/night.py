@@ -12,7 +12,7 @@ from ..episodes import Episode
 from ..graders import detect_language
 from ..items import Message
 from ..records import Decoding
-from ..trainer import Example, Recipe, train_lora
+from ..trainer import Course, Example, Recipe, train_lora
 from .asks import Ask, Follow
 from .subject import Subject
 
@@ -22,26 +22,41 @@ FRENCH_SEEDS = 2
 """A small model's weaker language moves the most, so it is replayed the most."""
 
 
-def replay_prompts() -> list[tuple[Message, ...]]:
+def night_file(night: int) -> Path:
+    return Path(str(files("verdandi_data") / f"nights/{night:02}.jsonl"))
+
+
+def replay_prompts(norms: bool) -> list[tuple[Message, ...]]:
     """None of them is a battery item."""
-    lines = files("verdandi_data").joinpath("replay.jsonl").read_text(encoding="utf-8").splitlines()
+    names = ["replay.jsonl", *["replay-norms.jsonl"] * norms]
+    lines = [line for name in names for line in (files("verdandi_data") / name).read_bytes().splitlines()]
     return [({"role": "user", "content": json.loads(line)["prompt"]},) for line in lines]
 
 
-def train_night(base: Subject, episodes: Sequence[Episode], out: Path, recipe: Recipe) -> None:
+def train_night(
+    base: Subject, episodes: Sequence[Episode], out: Path, recipe: Recipe,
+    earlier: Sequence[Episode] = (), start: Path | None = None,
+) -> None:  # fmt: skip
+    """With `start`, go on from that adapter of `base`, and rehearse the `earlier` episodes that still stand."""
+    corrected = {episode.corrects for episode in (*earlier, *episodes)}
+    rehearsal = _phrasings(base, [episode for episode in earlier if episode.id not in corrected])
+    replay = replay_examples(base, recipe.replay_norms) if recipe.replay_batch else []
+    train_adapter(base, Course(_phrasings(base, episodes), replay, rehearsal, start), out, recipe)
+
+
+def _phrasings(base: Subject, episodes: Sequence[Episode]) -> list[Example]:
     """Each exchange of an episode is one phrasing of it, and is trained on alone."""
-    lessons = [
+    return [
         Example(*base.chat.exchange([question], answer))
         for episode in episodes
         for question, answer in zip(episode.messages[::2], episode.messages[1::2], strict=True)
     ]
-    train_adapter(base, lessons, replay_examples(base) if recipe.replay_batch else [], out, recipe)
 
 
-def replay_examples(base: Subject) -> list[Example]:
+def replay_examples(base: Subject, norms: bool) -> list[Example]:
     asks = [
         Ask("A replay prompt", prompt, REPLAY_DECODING, seed=seed)
-        for prompt in replay_prompts()
+        for prompt in replay_prompts(norms)
         for seed in range(FRENCH_SEEDS if detect_language(prompt[0]["content"]) == "fr" else 1)
     ]
     prompts, answers = [ask.messages for ask in asks], base.generate(asks, "replay answers")
@@ -55,12 +70,10 @@ def replay_examples(base: Subject) -> list[Example]:
     ]
 
 
-def train_adapter(
-    base: Subject, lessons: Sequence[Example], replay: Sequence[Example], out: Path, recipe: Recipe
-) -> None:
+def train_adapter(base: Subject, course: Course, out: Path, recipe: Recipe) -> None:
     bench, checkpoint = base.bench, base.checkpoint
     bench.vacate()
-    with bench.progress.task("training", len(recipe.plan(len(lessons)))) as advance, torch.enable_grad():
+    with bench.progress.task("training", len(recipe.plan(len(course.lessons)))) as advance, torch.enable_grad():
         model = load_model(checkpoint.folder, checkpoint.weights, bench.loader.hardware, bench.trust_remote_code)
         model.name_or_path = checkpoint.name
-        train_lora(model, lessons, replay, recipe, out, advance)
+        train_lora(model, course, recipe, out, advance)
