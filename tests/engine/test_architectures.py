@@ -7,6 +7,7 @@ from engines import engine_logprobs, mixed_requests, plain_logprobs, results, st
 from verdandi_battery.engine import swap
 from verdandi_battery.engine.requests import Generate
 from verdandi_battery.records import Decoding
+from verdandi_kernels import cpu, reference
 
 TOKENS = [(37 * place) % tiny.VOCABULARY for place in range(50)]
 WINDOW = {"sliding_window": 7}
@@ -27,6 +28,7 @@ FAST = {
     "gemma2": ("gemma2", {**MIXED, "attn_logit_softcapping": 0.5, "final_logit_softcapping": 3.0}),
     "gemma3": ("gemma3_text", MIXED),
     "phi3": ("phi3", {**WINDOW, "rope_parameters": LONG_ROPE, "original_max_position_embeddings": 128}),
+    "helium, interleaved RoPE": ("helium", {"head_dim": 12, "hidden_size": 48, "num_attention_heads": 4}),
     "granite": ("granite", {"logits_scaling": 3.0, "attention_multiplier": 0.2}),
 }
 PLAIN = {
@@ -79,6 +81,15 @@ def test_a_vision_tower_does_not_keep_gemma_3_off_the_fast_path():
     expected, started = plain_logprobs(model, TOKENS), start(model)
     assert started.why_plain == ""
     np.testing.assert_allclose(engine_logprobs(started.engine, TOKENS), expected, atol=2e-4)
+
+
+def test_the_rope_kernel_serves_only_the_swapped_model(monkeypatch):
+    turned, other = [], tiny.model()
+    expected = plain_logprobs(other, TOKENS)
+    monkeypatch.setattr(cpu, "rope", lambda *tensors: turned.append(1) or reference.rope(*tensors))
+    assert start(tiny.model()).why_plain == "" and turned
+    turned.clear()
+    assert np.array_equal(plain_logprobs(other, TOKENS), expected) and not turned
 
 
 def test_long_rope_ends_the_context_where_it_would_change_the_angles():

@@ -56,6 +56,7 @@ for dtype in (torch.bfloat16, torch.float32):
 gpu.linear(empty(8, 4096), empty(8, 4096))
 gpu.linear(empty(8, 8), empty(4096, 8), empty(4096), empty(8, 4096), tile=TILES[0])
 gpu.rms_norm(empty(8, 4096), empty(4096, dtype=torch.float32), 1e-5)
+gpu.rope(empty(1, 32, 8, 128), empty(1, 8, 128), empty(1, 8, 128))
 gpu.gated(empty(8, 14336), empty(8, 14336), SILU)
 gpu.soft_cap(logits, 30.0)
 gpu.log_normalizer(logits)

@@ -1,11 +1,10 @@
 """Put our kernels inside transformers' own model code, and take them out again.
 
-Only instances' `forward` attributes and a few settings change, so the weights stay as they were loaded.
+Only functions and a few settings change, so the weights stay as they were loaded.
 """
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from functools import cache
 from typing import Any
 
 import torch
@@ -14,7 +13,8 @@ from transformers import AttentionInterface
 
 from verdandi_kernels.definitions import GELU_TANH, SILU
 
-from .hardware import Hardware, one_thread
+from . import rotary
+from .hardware import Hardware
 
 Forward = Callable[..., Any]
 ATTENTION = "verdandi"
@@ -63,12 +63,14 @@ def swap_kernels(model: Any, used: Iterable[nn.Module], hardware: Hardware, cont
         for module, make in kinds.items():
             if make:
                 override(module, make(module, hardware, context))
+            if make is rotary.tabled:
+                rotary.fuse(module, undo)
         config = model.config.get_text_config()
         change(config, "_attn_implementation", ATTENTION)
         if cap := getattr(config, "final_logit_softcapping", None):
             head = model.get_output_embeddings()
             project = head.forward
-            override(head, lambda x: hardware.kernels.soft_cap(project(x)[0], cap)[None])
+            override(head, lambda x: hardware.kernels.soft_cap(project(x), cap))
             change(config, "final_logit_softcapping", None)
         return undo.pop_all()
 
@@ -85,7 +87,7 @@ def _forward_maker(module: Any) -> Callable[[Any, Hardware, int], Forward] | Non
     if name.endswith("RMSNorm") and getattr(module, "weight", torch.empty(())).ndim == 1:
         return _rms_norm
     if name.endswith("RotaryEmbedding"):
-        return _rotary
+        return rotary.tabled
     if "down_proj" in children and {"gate_proj", "gate_up_proj"} & set(children):
         return _gated_mlp
     holds_weights = next(module.parameters(recurse=False), None) is not None
@@ -96,13 +98,9 @@ def _forward_maker(module: Any) -> Callable[[Any, Hardware, int], Forward] | Non
     return None
 
 
-def _by_rows(kernel: Forward) -> Forward:
-    return lambda x: kernel(x.reshape(-1, x.shape[-1])).unflatten(0, x.shape[:-1])
-
-
 def _linear(module: Any, hardware: Hardware, _: int) -> Forward:
     linear, weight, bias = hardware.kernels.linear, hardware.kernels.pack(module.weight), module.bias
-    return _by_rows(lambda x: linear(x, weight, bias))
+    return lambda x: linear(x, weight, bias)
 
 
 def _lora(module: Any, hardware: Hardware, _: int) -> Forward:
@@ -112,7 +110,7 @@ def _lora(module: Any, hardware: Hardware, _: int) -> Forward:
     )  # fmt: skip
     weight = hardware.kernels.pack(up.weight * scaling)
     bias = None if up.bias is None else up.bias * scaling
-    return _by_rows(lambda x: linear(down.forward(x), weight, bias, base.forward(x)))
+    return lambda x: linear(down.forward(x), weight, bias, base.forward(x))
 
 
 def _rms_norm(module: Any, hardware: Hardware, _: int) -> Forward:
@@ -121,7 +119,7 @@ def _rms_norm(module: Any, hardware: Hardware, _: int) -> Forward:
     # Gemma scales by 1 + weight. The module's own answer to a row of ones tells which kind it is.
     offset = (module(torch.ones_like(weight)[None]) - weight).mean().round()
     scale = weight + offset
-    return _by_rows(lambda x: hardware.kernels.rms_norm(x, scale, eps))
+    return lambda x: hardware.kernels.rms_norm(x, scale, eps)
 
 
 def _gated_mlp(module: Any, hardware: Hardware, _: int) -> Forward:
@@ -133,22 +131,5 @@ def _gated_mlp(module: Any, hardware: Hardware, _: int) -> Forward:
     def forward(x: Tensor) -> Tensor:
         gate, up = module.gate_up_proj(x).chunk(2, -1) if fused else (module.gate_proj(x), module.up_proj(x))
         return module.down_proj(hardware.kernels.gated(gate, up, activation))
-
-    return _by_rows(forward)
-
-
-def _rotary(module: Any, hardware: Hardware, context: int) -> Forward:
-    """Tables made once for the whole context: some kinds of RoPE follow the longest position in the batch."""
-    compute = module.forward
-
-    @cache
-    def tables(*layer_type: str) -> list[Tensor]:
-        like = torch.empty(0, dtype=hardware.dtype, device=hardware.device)
-        with one_thread():
-            computed = compute(like, torch.arange(context, device=hardware.device)[None], *layer_type)
-        return [table[0] for table in computed]
-
-    def forward(x: Tensor, position_ids: Tensor, layer_type: str | None = None) -> tuple[Tensor, ...]:
-        return tuple(table[position_ids] for table in (tables(layer_type) if layer_type else tables()))
 
     return forward

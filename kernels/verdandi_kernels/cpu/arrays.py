@@ -27,8 +27,29 @@ torch.set_num_threads(_threads)
 _CACHE_LINE = 64
 
 
+# Shapes change on numpy's side, where that takes a tenth of torch's time.
+def raw(tensor: Tensor) -> Array:
+    """bfloat16 travels as uint16."""
+    return (tensor.view(torch.uint16) if tensor.dtype is torch.bfloat16 else tensor).numpy()
+
+
+def as_tensor(array: Array) -> Tensor:
+    tensor = torch.from_numpy(array)
+    return tensor.view(torch.bfloat16) if array.itemsize == 2 else tensor
+
+
+def rows_of(tensor: Tensor) -> Array:
+    array = np.ascontiguousarray(raw(tensor))
+    return array.reshape(-1, array.shape[-1])
+
+
+def as_rows_of(tensor: Tensor, rows: Array) -> Tensor:
+    """With that tensor's leading dimensions."""
+    return as_tensor(rows.reshape(*tensor.shape[:-1], rows.shape[-1]))
+
+
 def floats(tensor: Tensor) -> Array:
-    return tensor.float().contiguous().numpy()
+    return rows_of(tensor if tensor.dtype is torch.float32 else tensor.float())
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -37,6 +58,34 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@serial
+def wide(stored: Any) -> Any:
+    if isinstance(stored, np.uint16):
+        return np.uint32(np.uint32(stored) << 16).view(np.float32)
+    return stored
+
+
+@serial
+def wide_row(row: Array) -> Array:
+    if isinstance(row[0], np.uint16):
+        widened = np.empty(len(row), np.float32)
+        for index in range(len(row)):
+            widened[index] = wide(row[index])
+        return widened
+    return row
+
+
+@serial
+def put(array: Array, place: Any, value: Any) -> None:
+    """Store a float32, as bfloat16 rounded to the nearest even if the array holds those."""
+    if isinstance(array[place], np.uint16):
+        bits = f32(value).view(np.uint32)
+        rounded = np.uint32(bits + np.uint32(0x7FFF) + np.uint32((bits >> 16) & 1)) >> 16
+        array[place] = np.uint16(rounded) if value == value else np.uint16(0x7FC0)
+    else:
+        array[place] = value
 
 
 @inlined
@@ -78,5 +127,5 @@ def dot(a: Array, b: Array) -> Any:
     """The compiler picks the order, from the length alone."""
     total = f32(0.0)
     for index in range(len(a)):
-        total += a[index] * b[index]
+        total += wide(a[index]) * wide(b[index])
     return total

@@ -1,17 +1,24 @@
 """One task for each token and KV head, in prefill as in decode, so that the two agree."""
 
+from typing import Any
+
 import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..definitions import Paging
-from .arrays import Array, aligned_zeros, capped, exp, f32, floats, inlined, largest, parallel, serial
+from .arrays import Array, aligned_zeros, capped, exp, f32, inlined, largest, parallel, raw, serial
 from .simd import LANES, fma, lane_sum, load, prefetch, splat, store
 
 CHUNK = 64
-"""Heads are padded to a multiple of this many dimensions, whose sums fit in registers."""
-KEYS_AHEAD = 8
+"""Heads are padded to a multiple of this many dimensions."""
+TILE_HEADS = 3
+"""Query heads that share each load of a key or a value. Those past the last repeat it."""
+CACHE_LINE_FLOATS = 16
+
+Chunks = tuple[int, ...]
+"""Where each starts. As a tuple, their number is known to the compiler, which then unrolls the loops over them."""
 
 
 def new_cache(kv_heads: int, slots: int, head_dim: int, dtype: torch.dtype, device: torch.device) -> Tensor:
@@ -23,17 +30,15 @@ def attention(
     query: Tensor, key: Tensor, value: Tensor, cache: Tensor, paging: Paging,
     scale: float, window: int = 0, cap: float = 0.0,
 ) -> Tensor:  # fmt: skip
-    head_dim = query.shape[-1]
-    stored, places = _raw(cache), [field.numpy() for field in paging]
-    _write(_raw(key), _raw(value), stored, *places)
-    padded = floats(torch.nn.functional.pad(query, (0, -head_dim % CHUNK)) if head_dim % CHUNK else query)
+    head_dim, stored, places = query.shape[-1], raw(cache), [field.numpy() for field in paging]
+    _write(np.ascontiguousarray(raw(key)), np.ascontiguousarray(raw(value)), stored, *places)
+    padded = np.ascontiguousarray(raw(query.float()))
+    if head_dim % CHUNK:
+        padded = np.pad(padded, [(0, 0), (0, 0), (0, -head_dim % CHUNK)])
     out = np.empty_like(padded)
-    _attend(padded, stored, *places, scale, window, cap, out, numba.get_num_threads())
+    chunks = tuple(range(0, padded.shape[-1], CHUNK))
+    _attend(padded, stored, *places, chunks, scale, window, cap, out, numba.get_num_threads())
     return torch.from_numpy(out[..., :head_dim]).to(query.dtype)
-
-
-def _raw(tensor: Tensor) -> Array:
-    return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).contiguous().numpy()
 
 
 @parallel
@@ -47,83 +52,89 @@ def _write(key: Array, value: Array, cache: Array, table: Array, rows: Array, po
 
 
 @inlined
-def _score(queries: Array, keys: Array, values: Array, slots: Array, scale: float, scores: Array) -> None:
-    group, width = queries.shape
-    for index in range(len(slots)):
-        start = slots[index] * width
-        ahead = slots[min(index + KEYS_AHEAD, len(slots) - 1)] * width
-        for dim in range(0, width, 16):
-            prefetch(keys, ahead + dim)
-            prefetch(values, start + dim)
-        for head in range(group):
-            products = splat(0.0)
-            for chunk in range(width // CHUNK):
-                for part in range(CHUNK // LANES):
-                    dim = chunk * CHUNK + part * LANES
-                    products = fma(load(queries, head * width + dim), load(keys, start + dim), products)
-            scores[head, index] = lane_sum(products) * f32(scale)
-
-
-@inlined
-def _mix(weights: Array, values: Array, slots: Array, out: Array) -> None:
-    """The mean of the values under these weights."""
-    for dim in range(0, len(out), CHUNK):
-        s0 = s1 = s2 = s3 = splat(0.0)
-        total = f32(0.0)
-        for index in range(len(slots)):
-            start, weight = slots[index] * len(out) + dim, splat(weights[index])
-            total += weights[index]
-            s0, s1 = fma(weight, load(values, start), s0), fma(weight, load(values, start + LANES), s1)
-            if CHUNK > 2 * LANES:
-                s2 = fma(weight, load(values, start + 2 * LANES), s2)
-                s3 = fma(weight, load(values, start + 3 * LANES), s3)
-        inverse, zero = splat(f32(1.0) / total), splat(0.0)
-        store(out, dim, fma(s0, inverse, zero))
-        store(out, dim + LANES, fma(s1, inverse, zero))
-        if CHUNK > 2 * LANES:
-            store(out, dim + 2 * LANES, fma(s2, inverse, zero))
-            store(out, dim + 3 * LANES, fma(s3, inverse, zero))
+def _tile(first: int, heads: int) -> tuple[Any, Any, Any]:
+    return np.uint32(first), np.uint32(min(first + 1, heads - 1)), np.uint32(min(first + 2, heads - 1))
 
 
 @serial
-def _attend_group(
-    queries: Array,
-    keys: Array,
-    values: Array,
-    slots: Array,
-    scale: float,
-    cap: float,
-    scores: Array,
-    out: Array,
-) -> None:
-    _score(queries, keys, values, slots, scale, scores)
-    for head in range(len(queries)):
-        weights = scores[head, : len(slots)]
-        if cap:
-            for index in range(len(weights)):
-                weights[index] = capped(weights[index], f32(cap))
-        top = largest(weights)
-        for index in range(len(weights)):
-            weights[index] = exp(weights[index] - top)
-        _mix(weights, values, slots, out[head])
+def _score(queries: Array, keys: Array, values: Array, slots: Array, chunks: Chunks, scores: Array) -> None:
+    width = len(chunks) * CHUNK
+    for first in range(0, len(queries), TILE_HEADS):
+        h0, h1, h2 = _tile(first, len(queries))
+        for index in range(np.uintp(len(slots))):
+            start = slots[index] * width
+            for dim in range(0, width, CACHE_LINE_FLOATS):
+                prefetch(values, start + dim)
+            s0 = s1 = s2 = splat(0.0)
+            for dim in range(0, width, LANES):
+                key = load(keys, start + dim)
+                s0 = fma(load(queries, h0 * width + dim), key, s0)
+                s1 = fma(load(queries, h1 * width + dim), key, s1)
+                s2 = fma(load(queries, h2 * width + dim), key, s2)
+            scores[h0, index], scores[h1, index], scores[h2, index] = lane_sum(s0), lane_sum(s1), lane_sum(s2)
+
+
+@serial
+def _weigh(scores: Array, seen: int, scale: float, cap: float) -> None:
+    """Scores become weights, in place. Filler up to a whole vector spares each loop its scalar tail."""
+    scores[seen:] = scores[0]
+    for index in range(len(scores)):
+        scores[index] *= f32(scale)
+    if cap:
+        for index in range(len(scores)):
+            scores[index] = capped(scores[index], f32(cap))
+    top = largest(scores)
+    for index in range(len(scores)):
+        scores[index] = exp(scores[index] - top)
+
+
+@serial
+def _mix(weights: Array, values: Array, slots: Array, chunks: Chunks, out: Array, keys: Array, coming: Array) -> None:
+    """The mean of the values under each head's weights. Meanwhile the memory, else idle, fetches the `coming` keys."""
+    width, zero = len(chunks) * CHUNK, splat(0.0)
+    lines, fetched = width // CACHE_LINE_FLOATS, 0
+    for first in range(0, len(out), TILE_HEADS):
+        h0, h1, h2 = _tile(first, len(out))
+        t0 = t1 = t2 = f32(0.0)
+        for index in range(np.uintp(len(slots))):
+            t0, t1, t2 = t0 + weights[h0, index], t1 + weights[h1, index], t2 + weights[h2, index]
+        for dim in range(0, width, LANES):
+            s0 = s1 = s2 = zero
+            for index in range(np.uintp(len(slots))):
+                if fetched < len(coming) * lines:
+                    prefetch(keys, coming[np.uintp(fetched // lines)] * width + fetched % lines * CACHE_LINE_FLOATS)
+                    fetched += 1
+                value = load(values, slots[index] * width + dim)
+                s0 = fma(splat(weights[h0, index]), value, s0)
+                s1 = fma(splat(weights[h1, index]), value, s1)
+                s2 = fma(splat(weights[h2, index]), value, s2)
+            store(out, h0 * width + dim, fma(s0, splat(f32(1.0) / t0), zero))
+            store(out, h1 * width + dim, fma(s1, splat(f32(1.0) / t1), zero))
+            store(out, h2 * width + dim, fma(s2, splat(f32(1.0) / t2), zero))
+
+
+@inlined
+def _seen(table: Array, rows: Array, positions: Array, window: int, token: int) -> Array:
+    stop = positions[token] + 1
+    return table[rows[token], max(0, stop - window) if window else 0 : stop]
 
 
 @parallel
 def _attend(
-    query: Array, cache: Array, table: Array, rows: Array, positions: Array,
+    query: Array, cache: Array, table: Array, rows: Array, positions: Array, chunks: Chunks,
     scale: float, window: int, cap: float, out: Array, threads: int,
 ) -> None:  # fmt: skip
     kv_heads = cache.shape[1]
     group = query.shape[1] // kv_heads
     for thread in numba.prange(threads):
-        scores = np.empty((group, table.shape[1]), np.float32)
+        scores = np.empty((group, table.shape[1] + LANES), np.float32)
         # Dealt out in turn, because neighbours have like lengths.
         for task in range(np.intp(thread), len(query) * kv_heads, threads):
             head, token = divmod(task, len(query))
-            stop = positions[token] + 1
-            slots = table[rows[token], max(0, stop - window) if window else 0 : stop]
+            slots = _seen(table, rows, positions, window, token)
+            coming = _seen(table, rows, positions, window, (token + threads) % len(query))
             first, last = head * group, (head + 1) * group
-            _attend_group(
-                query[token, first:last], cache[0, head], cache[1, head], slots,
-                scale, cap, scores, out[token, first:last],
-            )  # fmt: skip
+            _score(query[token, first:last], cache[0, head], cache[1, head], slots, chunks, scores)
+            for member in range(group):
+                _weigh(scores[member, : len(slots) + -len(slots) % LANES], len(slots), scale, cap)
+            _mix(scores, cache[1, head], slots, chunks, out[token, first:last], cache[0, head], coming)

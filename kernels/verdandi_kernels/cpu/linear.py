@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .arrays import Array, aligned_zeros, floats, inlined, parallel, serial
+from .arrays import Array, aligned_zeros, as_rows_of, floats, inlined, parallel, serial
 from .simd import LANES, NATIVE_BFLOAT16, fma, load_weights, prefetch, splat, store
 
 SMALLEST_FOR_ONEDNN = 128
@@ -16,8 +16,7 @@ TILE_ROWS = 6
 BLOCK_BYTES = 256 * 1024
 """How much of the input stays in the second-level cache while the weights stream past."""
 
-_NO_BIAS = np.empty(0, np.float32)
-_NOTHING_TO_ADD = np.empty((0, 0), np.float32)
+_NOTHING = np.empty((0, 0), np.float32)
 
 
 class Panels(NamedTuple):
@@ -65,18 +64,22 @@ def pack_panels(weight: Tensor) -> Panels:
 def linear(x: Tensor, weight: Panels | Tensor, bias: Tensor | None = None, add: Tensor | None = None) -> Tensor:
     if isinstance(weight, Tensor):
         # oneDNN gives a lone row to another kernel, which rounds differently.
-        rows = x.repeat(2, 1) if len(x) == 1 else x
-        product = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")[: len(x)]
+        if x.shape[-2] == 1:
+            product = linear(torch.cat([x, x], dim=-2), weight, bias)[..., :1, :]
+        else:
+            product = torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
         return product if add is None else product + add
-    out = np.empty((len(x), len(weight.data) * LANES), np.float32)
+    rows = floats(x)
+    out = np.empty((len(rows), len(weight.data) * LANES), np.float32)
     _multiply(
-        floats(x),
+        rows,
         weight.data,
-        _NO_BIAS if bias is None else floats(bias),
-        _NOTHING_TO_ADD if add is None else floats(add),
+        _NOTHING if bias is None else floats(bias),
+        _NOTHING if add is None else floats(add),
         out,
     )
-    return torch.from_numpy(out[:, : weight.outputs]).to(x.dtype).contiguous()
+    product = as_rows_of(x, np.ascontiguousarray(out[:, : weight.outputs]))
+    return product if x.dtype is torch.float32 else product.to(x.dtype)
 
 
 @inlined
@@ -128,7 +131,7 @@ def _multiply(x: Array, panels: Array, bias: Array, add: Array, out: Array) -> A
         _block(x, panels, out, panel, block * height, min(rows, (block + 1) * height))
     if len(bias) or len(add):
         for row in numba.prange(rows):
-            for column in range(len(bias)):
-                out[row, column] += bias[column]
+            for column in range(bias.shape[1]):
+                out[row, column] += bias[0, column]
             for column in range(add.shape[1]):
                 out[row, column] += add[row, column]

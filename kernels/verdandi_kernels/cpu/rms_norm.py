@@ -1,15 +1,14 @@
 import numba
 import numpy as np
-import torch
 from torch import Tensor
 
-from .arrays import Array, dot, f32, floats, parallel
+from .arrays import Array, as_rows_of, dot, f32, parallel, put, rows_of, wide
 
 
 def rms_norm(x: Tensor, scale: Tensor, eps: float) -> Tensor:
-    out = np.empty(x.shape, np.float32)
-    _rms_norm(floats(x), scale.numpy(), eps, out)
-    return torch.from_numpy(out).to(x.dtype)
+    out = np.empty_like(rows := rows_of(x))
+    _rms_norm(rows, scale.numpy(), eps, out)
+    return as_rows_of(x, out)
 
 
 @parallel
@@ -18,4 +17,4 @@ def _rms_norm(x: Array, scale: Array, eps: float, out: Array) -> None:
     for row in numba.prange(rows):
         inverse = f32(1.0 / np.sqrt(dot(x[row], x[row]) / width + eps))
         for column in range(width):
-            out[row, column] = x[row, column] * inverse * scale[column]
+            put(out, (row, column), wide(x[row, column]) * inverse * scale[column])

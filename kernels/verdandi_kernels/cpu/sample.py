@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 
 from ..definitions import MASS_UNIT, NON_FINITE, PHILOX_KEY_STEPS, PHILOX_MULTIPLIERS, PHILOX_ROUNDS, Draws
-from .arrays import Array, exp, f32, floats, inlined, largest, parallel, serial
+from .arrays import Array, exp, f32, inlined, largest, parallel, rows_of, serial, wide_row
 
 
 def sample(logits: Tensor, draws: Draws) -> Tensor:
     out = np.empty(len(logits), np.int64)
-    _sample(floats(logits), *(field.contiguous().numpy() for field in draws), out, numba.get_num_threads())
+    _sample(rows_of(logits), *(field.contiguous().numpy() for field in draws), out, numba.get_num_threads())
     return torch.from_numpy(out)
 
 
@@ -60,4 +60,5 @@ def _sample(
 ) -> None:  # fmt: skip
     for thread in numba.prange(threads):
         for row in range(np.intp(thread), len(logits), threads):
-            out[row] = _sample_row(logits[row], streams[row], steps[row], top_k[row], temperature[row], top_p[row])
+            own = wide_row(logits[row])
+            out[row] = _sample_row(own, streams[row], steps[row], top_k[row], temperature[row], top_p[row])

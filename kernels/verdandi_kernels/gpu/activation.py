@@ -9,7 +9,8 @@ BLOCK = 1024
 
 
 def gated(gate: Tensor, up: Tensor, activation: tuple[float, float]) -> Tensor:
-    out, (rows, width) = gate.new_empty(gate.shape), gate.shape
+    out, gate, up = gate.new_empty(gate.shape), gate.flatten(end_dim=-2), up.flatten(end_dim=-2)
+    rows, width = gate.shape
     common.launch(
         _gated, (rows, triton.cdiv(width, BLOCK)), gate, up, out, gate.stride(0), up.stride(0), *activation,
         WIDTH=width, BLOCK=BLOCK,
@@ -18,7 +19,7 @@ def gated(gate: Tensor, up: Tensor, activation: tuple[float, float]) -> Tensor:
 
 
 def soft_cap(x: Tensor, cap: float) -> Tensor:
-    out, (rows, width) = x.new_empty(x.shape), x.shape
+    out, rows, width = x.new_empty(x.shape), x.shape[:-1].numel(), x.shape[-1]
     common.launch(_soft_cap, (rows, triton.cdiv(width, BLOCK)), x.contiguous(), out, cap, WIDTH=width, BLOCK=BLOCK)
     return out
 

@@ -44,12 +44,12 @@ def choose_tile(rows: int, outputs: int) -> Tile:
 def linear(
     x: Tensor, weight: Tensor, bias: Tensor | None = None, add: Tensor | None = None, tile: Tile | None = None
 ) -> Tensor:
-    rows, (outputs, inputs) = len(x), weight.shape
+    rows, (outputs, inputs) = x.shape[:-1].numel(), weight.shape
     tile, block = tile or choose_tile(rows, outputs), K_BLOCK_BYTES // x.element_size()
     # A LoRA's narrow side would leave all but a few multiprocessors idle.
     splits = NARROW_SPLITS if outputs <= NARROW_OUTPUTS and inputs >= NARROW_SPLITS * block else 1
     add = None if add is None else add.contiguous()
-    out = x.new_empty(rows, outputs)
+    out = x.new_empty(*x.shape[:-1], outputs)
     parts = x.new_empty(splits, rows, outputs, dtype=torch.float32) if splits > 1 else None
     common.launch(
         _multiply, (triton.cdiv(rows, tile.rows), triton.cdiv(outputs, tile.columns), splits),

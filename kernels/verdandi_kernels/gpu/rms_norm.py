@@ -9,9 +9,10 @@ from . import common
 def rms_norm(x: Tensor, scale: Tensor, eps: float) -> Tensor:
     # Alignment picks the layout of a row across threads, and with it the order of the sum.
     x = x.contiguous() if x.data_ptr() % 16 == 0 else x.clone(memory_format=torch.contiguous_format)
-    out, block = torch.empty_like(x), triton.next_power_of_2(x.shape[1])
+    out, rows, width = torch.empty_like(x), x.shape[:-1].numel(), x.shape[-1]
+    block = triton.next_power_of_2(width)
     warps = min(max(block // 512, 1), 8)
-    common.launch(_rms_norm, (len(x),), x, scale, out, eps, WIDTH=x.shape[1], BLOCK=block, num_warps=warps)
+    common.launch(_rms_norm, (rows,), x, scale, out, eps, WIDTH=width, BLOCK=block, num_warps=warps)
     return out
 
 

@@ -5,6 +5,7 @@ from .attention import attention, new_cache
 from .linear import linear, pack
 from .logprobs import log_normalizer, top_tokens
 from .rms_norm import rms_norm
+from .rope import rope
 from .sample import sample
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "new_cache",
     "pack",
     "rms_norm",
+    "rope",
     "sample",
     "soft_cap",
     "top_tokens",

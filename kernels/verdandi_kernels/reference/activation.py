@@ -3,7 +3,7 @@ from torch import Tensor
 
 
 def gated(gate: Tensor, up: Tensor, activation: tuple[float, float]) -> Tensor:
-    """activation(gate) * up, both [rows, width]."""
+    """activation(gate) * up, both [..., width]."""
     linear, cubic = activation
     x = gate.float()
     return (x * torch.sigmoid(x * (linear + cubic * x * x)) * up.float()).to(gate.dtype)

@@ -8,6 +8,6 @@ def pack(weight: Tensor) -> Tensor:
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, add: Tensor | None = None) -> Tensor:
-    """x [rows, inputs] @ weight.T + bias [outputs] + add [rows, outputs]."""
+    """x [..., inputs] @ weight.T + bias [outputs] + add [..., outputs]."""
     out = torch.nn.functional.linear(x, weight, bias)
     return out if add is None else out + add
