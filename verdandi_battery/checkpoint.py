@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,14 @@ class Checkpoint:
             )
             for folder in (self.folder, self.own_folder, self.tokenizer)
         }
+
+    def moved(self, places: dict[Path, Path]) -> "Checkpoint":
+        """The same files, with each folder in its new place."""
+        folder, adapter = places[self.folder], self.adapter and places[self.own_folder] / self.adapter.name
+        weights = tuple(folder / file.relative_to(self.folder) for file in self.weights)
+        moved = replace(self, folder=folder, weights=weights, tokenizer=places[self.tokenizer], adapter=adapter)
+        vars(moved)["foundation_digest"] = self.foundation_digest
+        return moved
 
     def __post_init__(self) -> None:
         vars(self)["_first_stamps"] = self._stamps()

@@ -42,13 +42,16 @@ def gate(
     lineage: Annotated[str | None, typer.Option(help="Record the night. BASE counts only on the first one.")] = None,
     link: Annotated[Path | None, typer.Option(help="A symbolic link to point at the promoted weights.")] = None,
     on_promote: Annotated[str | None, typer.Option(help="A shell command to run after a promotion.")] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the candidates over this Ray cluster, or `local`.")
+    ] = None,
     revision: Revision = None,
     as_json: Json = False,
 ) -> None:
     """Judge CANDIDATE against BASE. Several candidates are ranked."""
     base, candidates = (at(models[0], revision), models[1:]) if len(models) > 1 else (None, models)
     extra = {"holdout": holdout, "identity_only": identity_only, "all_checkpoints": all_checkpoints, **options}
-    extra |= {"lineage": lineage, "link": link, "on_promote": on_promote}
+    extra |= {"lineage": lineage, "link": link, "on_promote": on_promote, "ray": ray}
     _finish(lambda: verdandi.gate(base, candidates, episodes, out, **extra), out, as_json)
 
 

@@ -1,14 +1,17 @@
 """One model in memory at a time. An adapter reuses the foundation that is already loaded."""
 
 import gc
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 import transformers
+from numpy.typing import NDArray
 
 from ..checkpoint import Checkpoint
 from .hardware import Hardware
-from .probe import Started, start_engine
+from .probe import start_engine
+from .requests import Started
 from .weights import check_finite, load_model
 
 
@@ -21,6 +24,7 @@ class Loader:
         self._model: Any = None
         self._reusable: tuple[Any, ...] | None = None
         self._undo = ExitStack()
+        self._embedders: dict[str, Callable[[Sequence[str]], NDArray[Any]]] = {}
 
     def load(self, checkpoint: Checkpoint, vocabulary: int, plain: bool = False) -> Started:
         """The engine of the previous call must no longer be used."""
@@ -42,6 +46,13 @@ class Loader:
         started = start_engine(self._model, self.hardware, vocabulary, plain, self._undo)
         self._reusable = foundation if removable else None
         return started
+
+    def embed(self, name: str, texts: Sequence[str]) -> NDArray[Any]:
+        if name not in self._embedders:
+            from .embedder import Embedder
+
+            self._embedders[name] = Embedder(name, self.hardware.device)
+        return self._embedders[name](texts)
 
     def release(self) -> None:
         self._undo.close()

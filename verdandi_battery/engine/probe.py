@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from ..records import Decoding, Scores
 from .fast import FastEngine
 from .hardware import Hardware
 from .plain import PlainEngine
-from .requests import Engine, Generate, Score
+from .requests import Engine, Generate, Score, Started
 from .swap import Unsupported, swap_kernels
 
 MAX_CONTEXT = 32_768
@@ -27,20 +27,12 @@ TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
 """The error allowed in the probe's log-probabilities, relative to their spread."""
 
 
-class Started(NamedTuple):
-    engine: Engine
-    probe: str
-    """A hash of the probe's bytes: equal hashes mean that records can be combined."""
-    why_plain: str = ""
-    seconds_per_token: float = 0.0
-    """Measured on the plain path only."""
-
-
 def start_engine(model: Any, hardware: Hardware, vocabulary: int, plain: bool, undo: ExitStack) -> Started:
     """Closing `undo` gives the model its own kernels back."""
     config = model.config.get_text_config()
     context = min(MAX_CONTEXT, getattr(config, "max_position_embeddings", None) or MAX_CONTEXT)
     engine, request = PlainEngine(model, hardware, vocabulary, context), _probe(vocabulary, 0)
+    where = hardware.name, str(hardware.dtype).removeprefix("torch.")
     with _modules_used(model) as used:
         expected = _logprobs(engine, [request])
     try:
@@ -56,11 +48,11 @@ def start_engine(model: Any, hardware: Hardware, vocabulary: int, plain: bool, u
             fast = FastEngine(model, hardware, vocabulary, context)
             probe = _digest(_verified(fast, request, expected))
             undo.push(swapped.pop_all())
-            return Started(fast, probe)
+            return Started(fast, *where, probe)
     except Unsupported as reason:
         start = time.perf_counter()
         list(engine.run([Generate(request.prompt, Decoding(PROBE_TOKENS))]))
-        return Started(engine, _digest(expected), str(reason), (time.perf_counter() - start) / PROBE_TOKENS)
+        return Started(engine, *where, _digest(expected), str(reason), (time.perf_counter() - start) / PROBE_TOKENS)
 
 
 def _verified(fast: FastEngine, request: Score, expected: NDArray[Any]) -> NDArray[Any]:

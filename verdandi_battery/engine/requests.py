@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
@@ -60,3 +60,14 @@ class Engine(Protocol):
         self, requests: Sequence[Request], max_batch: int | None = None, advance: Advance | None = None
     ) -> Iterator[tuple[int, Result]]:
         """Each request's index and result, as they finish."""
+
+
+class Started(NamedTuple):
+    engine: Engine
+    device: str
+    dtype: str
+    probe: str
+    """A hash of the probe's bytes: equal hashes mean that records can be combined."""
+    why_plain: str = ""
+    seconds_per_token: float = 0.0
+    """Measured on the plain path only."""

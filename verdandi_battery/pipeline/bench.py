@@ -1,6 +1,6 @@
 """Where models take turns. torch is imported only when something has to be measured."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..config import Identity
-from ..engine.requests import Engine
+from ..engine.requests import Started
 from ..environment import environment
 from ..errors import VerdandiError
 from ..hashing import digest
@@ -17,6 +17,7 @@ from ..report.progress import Progress
 from ..store.records import RecordStore
 
 if TYPE_CHECKING:
+    from ..cluster.remote import RemoteLoader
     from ..engine.loader import Loader
 
 
@@ -29,11 +30,13 @@ class Bench:
     identity: Identity = field(default_factory=Identity)
     progress: Progress = field(default_factory=Progress)
     resume: bool = False
-    occupant: Any = None
-    """The subject whose model is loaded."""
-    engine: Engine | None = None
-    _stores: dict[str, RecordStore] = field(default_factory=dict)
-    _embedders: dict[str, Callable[[Sequence[str]], NDArray[Any]]] = field(default_factory=dict)
+    remote: "RemoteLoader | None" = None
+    """The worker that models run on, in place of this process."""
+    environment: dict[str, str] = field(default_factory=environment)
+    """Of wherever they run."""
+    loaded: dict[RecordStore, Started] = field(default_factory=dict, init=False)
+    """At most one model, by its record."""
+    _stores: dict[str, RecordStore] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         if self.max_batch is not None and self.max_batch < 1:
@@ -55,13 +58,13 @@ class Bench:
         return Loader(choose_hardware(self.device, self.dtype), self.trust_remote_code)
 
     def vacate(self) -> None:
-        self.occupant = self.engine = None
+        self.loaded.clear()
         if "loader" in vars(self):
             self.loader.release()
 
     def store(self, *content: Any) -> RecordStore:
         """The record of this content in this environment."""
-        key = digest([content, environment(), self.device, self.dtype])
+        key = digest([content, self.environment, self.device, self.dtype])
         return self._stores.setdefault(key, RecordStore(key))
 
     def embed(self, name: str, groups: Sequence[Sequence[str]]) -> list[NDArray[Any]]:
@@ -70,12 +73,8 @@ class Bench:
         found = store.get(keys)
         if missing := {key: group for key, group in zip(keys, groups, strict=True) if key not in found}:
             with self.progress.task("embedding", len(missing)) as advance:
-                if name not in self._embedders:
-                    from ..engine.embedder import Embedder
-
-                    self._embedders[name] = Embedder(name, self.loader.hardware.device)
                 for key, group in missing.items():
-                    found[key] = self._embedders[name](group).tobytes()
+                    found[key] = (self.remote or self.loader).embed(name, group).tobytes()
                     store.put(key, found[key])
                     advance(1)
         return [

@@ -53,7 +53,7 @@ def calibrate(
         subject = Subject("model", checkpoint, bench)
         # Stored outputs would only confirm themselves.
         record, pool = measured_afresh_if_stale(lambda: _measure(subject, battery, config, afresh=bool(earlier)))
-        result = {**summarise(subject, record, battery), **describe_setup(battery, config)}
+        result = {**summarise(subject, record, battery), **describe_setup(battery, config, bench)}
         nights = [compare(checkpoint, each, battery, Lessons(), config, bench).checks for each in shipped]
     result |= {
         "published_scores": PUBLISHED_SCORES,

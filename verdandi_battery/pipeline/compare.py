@@ -67,14 +67,20 @@ def compare(
     return measured_afresh_if_stale(attempt)
 
 
+def first_look(subject: Subject, battery: Battery, lessons: Lessons, config: Config) -> Record:
+    """What a model can be asked without the other."""
+    record = measure_battery(subject, battery, config.generation, lessons.asks(config.generation))
+    require_determinism({subject: record})
+    lessons.measure(subject, record, config.generation)
+    return record
+
+
 def _measure(
     subject: Subject, base: tuple[Subject, Record] | None, battery: Battery, lessons: Lessons, config: Config
 ) -> Record:
     """Everything for the first look, in one turn on the device."""
     settings, prompts = config.generation, battery.family("style")
-    record = measure_battery(subject, battery, settings, lessons.asks(settings))
-    require_determinism({subject: record})
-    lessons.measure(subject, record, settings)
+    record = first_look(subject, battery, lessons, config)
     if base is None:
         record.token_texts = subject.token_texts
         follow_base(subject, record, record, prompts, settings)

@@ -1,7 +1,7 @@
 """What every candidate of one gate is put through, and how their verdicts are ranked."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from .lessons import Lessons
 from .provenance import describe_setup
 
 ORDER = ("promote", "inconclusive", "reject")
+Judge = Callable[["Exam", Checkpoint], Comparison]
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,14 @@ class Exam:
     def compare(self, before: Checkpoint, after: Checkpoint, every_look: bool = False) -> Comparison:
         return compare(before, after, self.battery, self.lessons, self.config, self.bench, every_look)
 
+    def each(self, base: Checkpoint, candidates: Sequence[Checkpoint], judge: Judge) -> list[Comparison]:
+        return [judge(self, candidate) for candidate in candidates]
+
     def verdict(self, comparison: Comparison) -> Verdict:
         models = [model["name"] for model in comparison.models.values()]
         command = shlex.join(["verdandi", "gate", *models, *self.arguments, "--out", "verdict"])
-        provenance = {**comparison.models, **describe_setup(self.battery, self.config), "command": command}
+        setup = describe_setup(self.battery, self.config, self.bench)
+        provenance = {**comparison.models, **setup, "command": command}
         return build_verdict(comparison.checks, not self.lessons.source, comparison.notes, provenance)
 
     def best(self, verdicts: Sequence[Verdict]) -> tuple[int, Verdict]:

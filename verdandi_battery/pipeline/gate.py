@@ -15,6 +15,7 @@ from .delivery import Delivery
 from .exam import Exam
 from .lessons import Lessons, choose_lessons
 from .options import Options, PathLike
+from .spread import spread
 
 
 def gate(
@@ -29,6 +30,7 @@ def gate(
     lineage: str | None = None,
     link: PathLike | None = None,
     on_promote: str | None = None,
+    ray: str | None = None,
     **options: Any,
 ) -> Verdict:
     """The verdict, or the best of several, also written to `out` if given.
@@ -48,12 +50,14 @@ def gate(
         raise VerdandiError(
             "A lineage keeps weights, and a served model has none. Track it with `verdandi history URL`."
         )
+    if ray is not None and served:
+        raise VerdandiError("--ray spreads weights over a cluster, and a served model has none. Drop --ray.")
     arguments = ["--identity-only"] * identity_only + chosen.arguments()
     for option, file in (("--holdout", holdout), ("--episodes", episodes)):
         arguments[:0] = [option, str(file)] if file else []
 
-    with chosen.bench() as bench:
-        exam = Exam(battery, lessons, config, bench, arguments, None if out is None else Path(out))
+    folder = None if out is None else Path(out)
+    with chosen.bench() as bench, spread(Exam(battery, lessons, config, bench, arguments, folder), ray) as exam:
         if lineage:
             from .nightly import judge_night
 
@@ -64,7 +68,8 @@ def gate(
             comparisons = [compare_served(str(base), name, exam) for name in names]
         else:
             before = find_checkpoint(str(base))
-            comparisons = [exam.compare(before, after) for after in [find_checkpoint(name, before) for name in names]]
+            candidates = [find_checkpoint(name, before) for name in names]
+            comparisons = exam.each(before, candidates, lambda own, after: own.compare(before, after))
         return exam.write(exam.best([exam.verdict(each) for each in comparisons])[1])
 
 

@@ -44,7 +44,7 @@ def judge_style(measured: Measured, battery: Battery, config: Config, first_look
 
 def _sample_pairs(measured: Measured, items: Sequence[Item], decoding: Decoding, seeds: int) -> None:
     # The model that is loaded goes first.
-    for subject in sorted(measured, key=lambda each: each.bench.occupant is not each):
+    for subject in sorted(measured, key=lambda each: each.store not in each.bench.loaded):
         sample(subject, measured[subject], items, decoding, seeds)
     early, late = measured.values()
     for item in items:

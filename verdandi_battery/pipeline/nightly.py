@@ -76,7 +76,7 @@ def _begin(lineage: Lineage, base: str | None) -> Event:
 
 def _setup(exam: Exam) -> dict[str, str]:
     """What must be the same for two nights' figures to be comparable."""
-    described, bench = describe_setup(exam.battery, exam.config), exam.bench
+    described, bench = describe_setup(exam.battery, exam.config, exam.bench), exam.bench
     parts = {
         "battery": [exam.battery.digest, asdict(bench.identity)],
         "sampler": described["config"].pop("generation"),
@@ -97,7 +97,7 @@ def _record_night(
 ) -> Event:
     night, state = lineage.last_night() + 1, latest.state
     lessons = recall(lineage, exam, night)
-    comparisons = [_compare(lineage, state, head, each, exam, lessons) for each in checkpoints]
+    comparisons = exam.each(head, checkpoints, lambda own, each: _compare(lineage, state, head, each, own, lessons))
     place, verdict = exam.best([exam.verdict(each) for each in comparisons])
     best = checkpoints[place]
     verdict["lineage"] = {"name": lineage.name, "night": night, "base_night": state["night"], "waived": state["waived"]}

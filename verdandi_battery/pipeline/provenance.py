@@ -7,9 +7,9 @@ from typing import Any
 from .. import graders
 from ..checkpoint import Checkpoint
 from ..config import Config
-from ..environment import environment
 from ..hashing import digest_files
 from ..items import Battery
+from .bench import Bench
 from .subject import Subject
 
 SERVING = {
@@ -29,11 +29,11 @@ def describe_model(checkpoint: Checkpoint, runtime: dict[str, Any]) -> dict[str,
     }
 
 
-def describe_setup(battery: Battery, config: Config) -> dict[str, Any]:
+def describe_setup(battery: Battery, config: Config, bench: Bench) -> dict[str, Any]:
     return {
         "battery": {"name": battery.name, "digest": battery.digest, "items": len(battery.items)},
         "config": asdict(config),
-        "environment": environment(),
+        "environment": bench.environment,
     }
 
 

@@ -28,7 +28,7 @@ def run(model: PathLike, out: PathLike, **options: Any) -> dict[str, Any]:
     with chosen.bench() as bench:
         subject = Subject("model", checkpoint, bench)
         record = measured_afresh_if_stale(lambda: measure_battery(subject, battery, config.generation))
-        summary = {**summarise(subject, record, battery), **describe_setup(battery, config)}
+        summary = {**summarise(subject, record, battery), **describe_setup(battery, config, bench)}
     write_outputs(Path(out), battery, record)
     write_whole(Path(out, "run.json"), as_json(summary := plain_data(summary)))
     return summary

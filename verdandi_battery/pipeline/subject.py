@@ -37,7 +37,6 @@ class Subject:
     def __init__(self, role: str, checkpoint: Checkpoint, bench: Bench, plain: bool = False) -> None:
         self.role, self.checkpoint, self.bench, self._plain = role, checkpoint, bench, plain
         self.store = bench.store(checkpoint.digests, asdict(bench.identity), plain)
-        self._seconds_per_token = 0.0
 
     @cached_property
     def chat(self) -> "Chat":
@@ -49,7 +48,7 @@ class Subject:
     def runtime(self) -> dict[str, Any]:
         """The device, dtype, path, probe hash and tokenizer hashes that the record was made with."""
         if not self.store.get(["runtime"]):
-            self.bench.occupant = None
+            self.bench.loaded.clear()
             self.engine()
         return json.loads(self.store.get(["runtime"])["runtime"])
 
@@ -67,22 +66,21 @@ class Subject:
         return self._answer(follows, label, None)
 
     def engine(self) -> Engine:
-        if self.bench.occupant is not self or not self.bench.engine:
+        if self.store not in self.bench.loaded:
             with self.bench.progress.task(f"{self.role}: loading"):
-                return self._load()
-        return self.bench.engine
+                self._load()
+        return self.bench.loaded[self.store].engine
 
-    def _load(self) -> Engine:
-        loader = self.bench.loader
+    def _load(self) -> None:
+        loader = self.bench.remote or self.bench.loader
         # Let go first, so that two models are never in memory together.
-        self.bench.occupant = self.bench.engine = None
+        self.bench.loaded.clear()
         with self._watched():
             started = loader.load(self.checkpoint, self.chat.vocabulary, self._plain)
-        self.bench.occupant, self.bench.engine = self, started.engine
-        self._seconds_per_token = started.seconds_per_token
+        self.bench.loaded[self.store] = started
         runtime = {
-            "device": loader.hardware.name,
-            "dtype": str(loader.hardware.dtype).removeprefix("torch."),
+            "device": started.device,
+            "dtype": started.dtype,
             "path": "plain" if started.why_plain else "fast",
             "why_plain": started.why_plain,
             "probe": started.probe,
@@ -96,7 +94,6 @@ class Subject:
             self.store.put("runtime", current)
             raise StaleRecord(f"{self.checkpoint.name} gives other bytes each time it loads. Check the hardware.")
         self.store.put("runtime", current)
-        return started.engine
 
     def _answer(self, asks: Sequence[Ask | Follow], label: str, max_batch: int | None) -> list[Any]:
         keys = [ask.key for ask in asks]
@@ -112,10 +109,11 @@ class Subject:
                         "Save the model with the tokenizer that it was trained with, after resize_token_embeddings."
                     )
             total = sum(request.budget for request in requests)
-            if self._seconds_per_token and isinstance(asks[0], Ask):
+            seconds = total * self.bench.loaded[self.store].seconds_per_token
+            if seconds and isinstance(asks[0], Ask):
                 self.bench.progress.say(
                     f"The {self.role} takes the plain path, because {self.runtime['why_plain']}. "
-                    f"Expect up to {total * self._seconds_per_token / 60:.1f} minutes for its {label}."
+                    f"Expect up to {seconds / 60:.1f} minutes for its {label}."
                 )
             with self.bench.progress.task(f"{self.role}: {label}", total) as advance, self._watched():
                 for index, result in engine.run(requests, max_batch or self.bench.max_batch, advance):

@@ -11,11 +11,16 @@ from .untrusted import one_line
 
 
 class Progress:
-    def __init__(self, shown: bool = False) -> None:
+    def __init__(self, shown: bool = False, prefix: str | None = None) -> None:
+        self._prefix = prefix
         self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, soft_wrap=True)
 
+    def in_lines(self, prefix: str) -> "Progress":
+        """For one of several jobs at once, whose bars would overwrite each other."""
+        return Progress(not self._console.quiet, prefix)
+
     def say(self, message: str) -> None:
-        self._console.print(one_line(message))
+        self._console.print(one_line((self._prefix or "") + message))
 
     @contextmanager
     def task(self, label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
@@ -26,7 +31,7 @@ class Progress:
             bars.TaskProgressColumn(),
             bars.TimeRemainingColumn(),
         )
-        hidden = not self._console.is_terminal
+        hidden = not self._console.is_terminal or self._prefix is not None
         with bars.Progress(
             *columns, console=self._console, transient=True, refresh_per_second=2, disable=hidden
         ) as bar:

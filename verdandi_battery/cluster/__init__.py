@@ -1,0 +1,1 @@
+"""Engines on a Ray cluster. Records and judging stay with the process that runs the gate."""
