@@ -1,10 +1,13 @@
-"""Time the battery beside transformers.generate, in one run: python -m scripts.benchmark
+"""Time the battery beside its peers on this processor, in one run: python -m scripts.benchmark [--gguf FILE]...
 
-Run it on an idle machine. Loading is left out on both sides.
+Run it on an idle machine. Loading is left out on every side.
 """
 
 import json
 import resource
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import torch
@@ -19,66 +22,92 @@ from verdandi_battery.pipeline.demo import MODEL
 from verdandi_battery.pipeline.subject import Subject
 
 from .speed import peers
-from .speed.workload import battery_requests, generate, rate, timed
+from .speed.arithmetic import matmul_rates, useful_flops
+from .speed.tuning import Peer, best_settings
+from .speed.workload import battery_requests, exactly, generate, rate, shortened, timed
 
-BATCHES = {"greedy": (16, 32, 64, 125), "sampled": (5, 10, 20, 50)}
-HOPELESS = 2.0
-"""A dtype whose smallest batch is this much slower than the best so far is not tried further."""
+Parts = dict[str, list[Generate]]
+SEEDS = 10
 
 
-def main(model: Annotated[str, typer.Argument()] = MODEL, device: str = "auto") -> None:
+def main(
+    model: Annotated[str, typer.Argument()] = MODEL,
+    gguf: Annotated[list[Path] | None, typer.Option(help="The model for llama.cpp, in each dtype to try.")] = None,
+    only: Annotated[str, typer.Option(help="Time only the peers whose name holds this.")] = "",
+) -> None:
     checkpoint = find_checkpoint(model)
-    with Bench(device) as bench:
+    with Bench("cpu") as bench:
         subject = Subject("model", checkpoint, bench)
         engine, hardware = subject.engine(), bench.loader.hardware
         parts = battery_requests(subject.chat, engine.context)
-        generate(engine, parts["sampled"][:1] + parts["greedy"][:1])
-        outputs, seconds = timed(lambda: generate(engine, [each for part in parts.values() for each in part]))
-    ours = {
-        **rate(outputs, seconds),
-        "peak_gb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, 2),
-    }
-    report(
-        "verdandi",
-        {**ours, "device": hardware.name, "dtype": str(hardware.dtype), "threads": torch.get_num_threads()},
-    )
+        requests = [each for part in parts.values() for each in part]
+        generate(engine, shortened(parts["sampled"][:1] + parts["greedy"][:1], 2))
+        outputs, seconds = timed(partial(generate, engine, requests))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        report("verdandi", **rate(outputs, seconds), peak_gb=round(peak, 2), dtype=str(hardware.dtype), **environment())
+        gigaflops, limits = useful_flops(engine.model, requests, outputs) / seconds / 1e9, matmul_rates(hardware)
+        report("GFLOP/s", battery=round(gigaflops), **limits, threads=torch.get_num_threads())
+        report("verdandi", changed_by_batch=changed_by_batch(partial(generate, engine), parts, outputs, 32))
+    lengths = map(len, outputs)
+    parts = {name: [exactly(each, next(lengths)) for each in part] for name, part in parts.items()}
+    for peer in all_peers(checkpoint.folder, gguf or []):
+        if only in peer.name:
+            race(peer, parts, outputs, seconds)
 
-    models = {
-        str(dtype): AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=dtype).to(hardware.device)
-        for dtype in dict.fromkeys([hardware.dtype, torch.float32, torch.bfloat16])
-    }
+
+def all_peers(folder: Path, ggufs: list[Path]) -> Iterator[Peer]:
+    if ggufs:
+        from .speed.llama import Llama
+
+        variants = {
+            f"{file.name}, flash attention {'on' if flash else 'off'}": Llama(file, flash)
+            for file in ggufs
+            for flash in (False, True)
+        }
+        yield Peer("llama.cpp", variants, (32, 64, 128))
+    models = [AutoModelForCausalLM.from_pretrained(folder, dtype=dtype) for dtype in (torch.float32, torch.bfloat16)]
+    variants = {str(model.dtype): partial(peers.generate, model) for model in models}
+    yield Peer("transformers.generate", variants, (10, 25, 50, 125), pads=True, share=4)
+    variants = {str(model.dtype): partial(peers.generate_batch, model) for model in models}
+    yield Peer("transformers.generate_batch", variants, (8, 16, 32, 64), share=4)
+
+
+def race(peer: Peer, parts: Parts, ours: list[list[int]], our_seconds: float) -> None:
     torch.manual_seed(0)
-    theirs, total, lengths = [], 0.0, iter(map(len, outputs))
-    for name, requests in parts.items():
-        dtype, batch = best_settings(models, requests, [next(lengths) for _ in requests], BATCHES[name])
-        made, seconds = timed(lambda: peers.generate(models[dtype], requests, batch))  # noqa: B023
-        report(f"transformers.generate, {name}", {**rate(made, seconds), "dtype": dtype, "batch": batch})
-        theirs, total = theirs + made, total + seconds
-    peer, greedy = rate(theirs, total), len(parts["greedy"])
-    report("transformers.generate", peer)
-    same = sum(a == b for a, b in zip(outputs[:greedy], theirs[:greedy], strict=True))
-    speed_up = round(ours["tokens_per_second"] / peer["tokens_per_second"], 2)
-    report("comparison", {"speed_up": speed_up, "same_greedy_outputs": same, "of": greedy, **environment()})
-
-
-def best_settings(
-    models: dict[str, Any], requests: list[Generate], lengths: list[int], batches: tuple[int, ...]
-) -> tuple[str, int]:
-    expected: dict[tuple[str, int], float] = {}
-    for dtype, model in models.items():
-        peers.expected_seconds(model, requests[:1], lengths, 1)
-        for batch in batches:
-            expected[dtype, batch] = peers.expected_seconds(model, requests, lengths, batch)
-            if batch == batches[0] and expected[dtype, batch] > HOPELESS * min(expected.values()):
-                break
+    total, outputs, variant = 0.0, {}, ""
+    for name, whole in reversed(parts.items()):
+        share = peer.share if name == "sampled" else 1
+        requests = [each for at, each in enumerate(whole) if at // SEEDS % share == 0]
+        variant, batch, trials = best_settings(peer, requests, variant)
+        outputs[name], seconds = timed(partial(peer.variants[variant], requests, batch))
+        made = rate(outputs[name], seconds)
+        report(f"{peer.name}, {name}", **made, variant=variant, batch=batch, expected_seconds=trials)
+        total += sum(each.budget for each in whole) / made["tokens_per_second"]
     report(
-        "expected seconds",
-        {f"{dtype} x{batch}": round(seconds) for (dtype, batch), seconds in expected.items()},
+        peer.name,
+        **rate(ours, total),
+        speed_up=round(total / our_seconds, 2),
+        sampling_seconds=getattr(peer.variants[variant], "sampling_seconds", None),
+        greedy_outputs_like_ours=sum(a == b for a, b in zip(ours, outputs["greedy"], strict=False)),
+        changed_by_batch=changed_by_batch(peer.variants[variant], parts, outputs["greedy"], batch),
     )
-    return min(expected, key=expected.__getitem__)
 
 
-def report(name: str, figures: dict[str, Any]) -> None:
+def changed_by_batch(run: peers.Run, parts: Parts, greedy: list[list[int]], batch: int) -> dict[str, str]:
+    """Outputs that differ in a smaller batch: of every fourth greedy item, and of 20 short samples."""
+
+    def sampled(size: int) -> list[list[int]]:
+        torch.manual_seed(0)
+        return run(shortened(parts["sampled"][:20], 24), size)
+
+    pairs = {
+        "greedy": list(zip(run(parts["greedy"][::4], min(21, batch - 1)), greedy[::4], strict=False)),
+        "sampled": list(zip(sampled(20), sampled(7), strict=True)),
+    }
+    return {name: f"{sum(a != b for a, b in found)} of {len(found)}" for name, found in pairs.items()}
+
+
+def report(name: str, **figures: Any) -> None:
     print(json.dumps({"name": name, **figures}), flush=True)
 
 

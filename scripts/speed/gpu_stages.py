@@ -30,7 +30,7 @@ from verdandi_kernels import reference
 from verdandi_kernels.definitions import Draws
 
 from . import peers, shapes
-from .workload import battery_requests, generate, rate, timed
+from .workload import battery_requests, generate, rate, shortened, timed
 
 Results = Iterator[dict[str, Any]]
 HARDWARE = choose_hardware()
@@ -47,10 +47,6 @@ def workload(shape: str) -> dict[str, list[Generate]]:
     return (
         whole if shape != "rehearsal" else {part: shortened(each[::REHEARSAL_SHARE], 6) for part, each in whole.items()}
     )
-
-
-def shortened(requests: list[Generate], tokens: int) -> list[Generate]:
-    return [replace(each, decoding=replace(each.decoding, max_tokens=min(tokens, each.budget))) for each in requests]
 
 
 def fast_engine(model: Any, undo: ExitStack) -> Any:
@@ -196,7 +192,7 @@ def transformers_generate_batch(shape: str) -> Results:
         yield _peer(
             "generate_batch" + "_with_graphs" * graphs,
             parts,
-            partial(peers.generate_batch, model, graphs=graphs),
+            partial(peers.generate_batch, model, batch=HARDWARE.max_batch, graphs=graphs),
         )
 
 

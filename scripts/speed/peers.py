@@ -1,7 +1,6 @@
-"""Other ways to run the same requests. Each call takes requests that share their decoding settings."""
+"""Other ways to run the same requests. Each call takes requests that differ in their prompts and budgets only."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,22 @@ from transformers import GenerationConfig
 
 from verdandi_battery.engine.requests import Generate
 
-from .workload import timed
+Run = Callable[[Sequence[Generate], int], list[list[int]]]
+"""From requests and a batch size to each one's tokens."""
 
-TRIAL_TOKENS = 8
 
-
-def _settings(request: Generate) -> Any:
-    decoding = request.decoding
+def _settings(requests: Sequence[Generate]) -> Any:
+    decoding = requests[0].decoding
     sampling = {"temperature": decoding.temperature, "top_p": decoding.top_p, "top_k": decoding.top_k}
     return GenerationConfig(
-        max_new_tokens=decoding.max_tokens,
-        eos_token_id=sorted(request.stop) or None,
+        max_new_tokens=max(each.budget for each in requests),
         pad_token_id=0,
         do_sample=decoding.temperature > 0,
         **(sampling if decoding.temperature else {}),
     )
 
 
-def _batches(requests: Sequence[Generate], batch: int) -> list[list[int]]:
+def batches(requests: Sequence[Generate], batch: int) -> list[list[int]]:
     """Sorted by prompt, which pads least and keeps one prompt's seeds together."""
     order = sorted(range(len(requests)), key=lambda at: (len(requests[at].prompt), requests[at].prompt))
     return [order[start : start + batch] for start in range(0, len(order), batch)]
@@ -36,46 +33,38 @@ def _batches(requests: Sequence[Generate], batch: int) -> list[list[int]]:
 @torch.inference_mode()
 def generate(model: Any, requests: Sequence[Generate], batch: int) -> list[list[int]]:
     model.generation_config, outputs = GenerationConfig(), {}
-    for members in _batches(requests, batch):
+    for members in batches(requests, batch):
         prompts = [requests[at].prompt for at in members]
         width = max(map(len, prompts))
         ids = torch.tensor([[-1] * (width - len(prompt)) + list(prompt) for prompt in prompts], device=model.device)
         made = model.generate(
-            ids.clamp_min(0), attention_mask=(ids >= 0).long(), generation_config=_settings(requests[0])
+            ids.clamp_min(0),
+            attention_mask=(ids >= 0).long(),
+            generation_config=_settings([requests[at] for at in members]),
         )
         for at, tokens in zip(members, made[:, width:].tolist(), strict=True):
-            outputs[at] = tokens[: next((n + 1 for n, token in enumerate(tokens) if token in requests[at].stop), None)]
+            outputs[at] = tokens[: requests[at].budget]
     return [outputs[at] for at in range(len(requests))]
 
 
-def expected_seconds(model: Any, requests: Sequence[Generate], lengths: Sequence[int], batch: int) -> float:
-    """For `generate` on all the requests, from a short trial: a batch runs until its longest reply ends."""
-    batches = _batches(requests, batch)
-    members = [requests[at] for at in batches[len(batches) // 2 - (len(batches) > 1)]]
-
-    def trial(tokens: int) -> float:
-        short = [
-            replace(each, decoding=replace(each.decoding, max_tokens=tokens), stop=frozenset()) for each in members
-        ]
-        return timed(lambda: generate(model, short, batch))[1] / len(members)
-
-    prefill = trial(1)
-    step = max(trial(1 + TRIAL_TOKENS) - prefill, 0) / TRIAL_TOKENS
-    return sum(len(found) * (prefill + step * (max(lengths[at] for at in found) - 1)) for found in batches)
-
-
-def generate_batch(model: Any, requests: Sequence[Generate], graphs: bool) -> list[list[int]]:
+def generate_batch(model: Any, requests: Sequence[Generate], batch: int, graphs: bool = False) -> list[list[int]]:
+    """Through the manager behind `generate_batch`, which also takes a budget for each request."""
     from transformers import ContinuousBatchingConfig
 
-    results = model.generate_batch(
-        [list(request.prompt) for request in requests],
-        generation_config=_settings(requests[0]),
-        continuous_batching_config=ContinuousBatchingConfig(use_cuda_graph=graphs),
-        progress_bar=False,
-    )
-    if len(results) != len(requests) or not all(result.generated_tokens for result in results.values()):
-        raise RuntimeError("generate_batch did not answer every request")
-    return [result.generated_tokens for result in results.values()]
+    # Left alone on a processor, it fills most of the memory with an empty cache.
+    limits = {"max_requests_per_batch": batch, "max_batch_tokens": 256, "num_blocks": 3 * batch}
+    config = ContinuousBatchingConfig(use_cuda_graph=graphs, seed=0, **(limits if model.device.type == "cpu" else {}))
+    outputs = {}
+    with model.continuous_batching_context_manager(_settings(requests), continuous_batching_config=config) as manager:
+        for at, request in enumerate(requests):
+            manager.add_request(list(request.prompt), str(at), request.budget)
+        while len(outputs) < len(requests):
+            result = manager.get_result(timeout=1)
+            if (result and result.error) or not (result or manager.is_running()):
+                raise RuntimeError(f"generate_batch did not answer every request: {result and result.error}")
+            if result and result.is_finished():
+                outputs[int(result.request_id)] = result.generated_tokens
+    return [outputs[at] for at in range(len(requests))]
 
 
 @torch.inference_mode()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -24,6 +25,14 @@ def battery_requests(chat: Chat, context: int) -> dict[str, list[Generate]]:
         ],
     }
     return {part: [each.request(chat, context) for each in found] for part, found in asks.items()}
+
+
+def exactly(request: Generate, tokens: int) -> Generate:
+    return replace(request, decoding=replace(request.decoding, max_tokens=tokens), stop=frozenset())
+
+
+def shortened(requests: Sequence[Generate], tokens: int) -> list[Generate]:
+    return [exactly(each, min(tokens, each.budget)) for each in requests]
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
