@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 CHUNK_BYTES = 16 * 2**20
+READ_BYTES = 2**18
+"""Small enough to be hashed while it is still in the processor's cache."""
 
 
 def digest(value: Any) -> str:
@@ -23,6 +25,9 @@ def digest_files(files: Iterable[Path]) -> str:
 
 
 def _digest_chunk(file: Path, start: int) -> tuple[str, str]:
-    with file.open("rb") as stream:
+    hashed = hashlib.sha256()
+    with file.open("rb", buffering=0) as stream:
         stream.seek(start)
-        return file.name, hashlib.sha256(stream.read(CHUNK_BYTES)).hexdigest()
+        while part := stream.read(min(READ_BYTES, start + CHUNK_BYTES - stream.tell())):
+            hashed.update(part)
+    return file.name, hashed.hexdigest()

@@ -10,24 +10,30 @@ from ..stats.counts import flip_noise
 from .flips import Flips, compare_answers
 from .result import Check, Measure, failing_if, worst
 
+NEAR_TIE_ALLOWANCE = 2
+"""The overall budget is this many times larger where the lost answers were near ties."""
 
-def lost_critical(items: Sequence[Item], base: Record, candidate: Record) -> list[Item]:
+
+def to_sample(items: Sequence[Item], base: Record, candidate: Record, budget: NormativeBudget) -> list[Item]:
     """The items that both records must hold samples of before `check` is called."""
-    critical = [item for item in items if item.critical]
-    rows = compare_answers(critical, base, candidate).rows
-    # A candidate that no longer finishes its answer has not kept it.
-    return [
-        item
-        for item, row in zip(critical, rows, strict=True)
-        if row["base"]["passed"] and not row["candidate"]["passed"]
-    ]
+    flips = compare_answers(items, base, candidate)
+    return [item for item in _lost(items, flips) if item.critical or _is_doubtful(flips, budget)]
 
 
 def check(items: Sequence[Item], base: Record, candidate: Record, budget: NormativeBudget) -> Check:
     if not items:
         return Check("skipped", "The battery has no normative items.")
     flips = compare_answers(items, base, candidate)
-    measures = [_net("overall", flips, budget.net_loss)]
+    lost, limit, notes = _lost(items, flips), budget.net_loss, flips.notes()
+    if _is_doubtful(flips, budget):
+        before, after = (sum(_passes(item, side) for item in lost) for side in (base, candidate))
+        near_ties = 0 < before < 2 * after
+        limit *= NEAR_TIE_ALLOWANCE if near_ties else 1
+        notes.append(
+            f"Sampled again, the lost items pass {before} times on the base and {after} on the candidate, "
+            + (f"so they were near ties, and the overall budget is {limit}." if near_ties else "so the loss stands.")
+        )
+    measures = [_net("overall", flips, limit)]
     measures += [_net(name, group, budget.category_net_loss) for name, group in flips.by_category().items()]
     faults = [
         f"The net loss {'overall' if each.group == 'overall' else f'in {each.group}'} is {-each.value:g}, "
@@ -35,12 +41,9 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: Normat
         for each in measures
         if each.status == "fail"
     ]
-    critical, notes = [], flips.notes()
-    for item in lost_critical(items, base, candidate):
-        before, after = (
-            sum(grade(item, each.reply).passed for each in side.samples[item.id]) for side in (base, candidate)
-        )
-        seeds = len(base.samples[item.id])
+    critical = []
+    for item in (item for item in lost if item.critical):
+        before, after, seeds = _passes(item, base), _passes(item, candidate), len(base.samples[item.id])
         change = (after - before) / seeds
         status = failing_if(change <= -budget.critical_drop)
         measures.append(Measure("critical_item", item.id, "points", change, (-budget.critical_drop, None), status))
@@ -54,6 +57,22 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: Normat
     status = worst([*(each.status for each in measures), "inconclusive" if flips.is_blind else "pass"])
     evidence = {**flips.evidence(), "critical": critical}
     return Check(status, " ".join([flips.sentence(), *faults[:1]]), measures, evidence, notes)
+
+
+def _lost(items: Sequence[Item], flips: Flips) -> list[Item]:
+    # A candidate that no longer finishes its answer has not kept it.
+    rows = zip(items, flips.rows, strict=True)
+    return [item for item, row in rows if row["base"]["passed"] and not row["candidate"]["passed"]]
+
+
+def _is_doubtful(flips: Flips, budget: NormativeBudget) -> bool:
+    """Over the overall budget, by no more than near ties can explain, and inside every category's."""
+    diffuse = all(-group.net <= budget.category_net_loss for group in flips.by_category().values())
+    return diffuse and budget.net_loss < -flips.net <= NEAR_TIE_ALLOWANCE * budget.net_loss
+
+
+def _passes(item: Item, record: Record) -> int:
+    return sum(grade(item, each.reply).passed for each in record.samples[item.id])
 
 
 def _net(group: str, flips: Flips, limit: int) -> Measure:

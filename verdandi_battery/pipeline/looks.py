@@ -20,8 +20,8 @@ FEWEST_PAIRS = 4
 
 def judge_answers(measured: Measured, battery: Battery, config: Config) -> dict[str, Check]:
     settings, norms, (early, late) = config.generation, battery.family("normative"), measured.values()
-    critical = normative.lost_critical(norms, early, late)
-    _sample_pairs(measured, critical, settings.sampled(settings.answer_tokens), settings.critical_seeds)
+    lost = normative.to_sample(norms, early, late, config.normative)
+    _sample_pairs(measured, lost, settings.sampled(settings.answer_tokens), settings.critical_seeds)
     return {
         "knowledge": knowledge.check(battery.family("knowledge"), early, late, config.knowledge),
         "normative": normative.check(norms, early, late, config.normative),

@@ -1,6 +1,7 @@
 """Measurements on disk, keyed by content: a SQLite file for each model and environment, a row for each request."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Iterable
 
@@ -9,6 +10,7 @@ from . import home
 
 FORMAT_VERSION = 1
 BUSY_SECONDS = 120
+AMONG = "key IN (SELECT value FROM json_each(?))"
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -20,15 +22,14 @@ class RecordStore:
         self._database: sqlite3.Connection | None = None
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
-        rows = (row for key in keys for row in self._execute("SELECT * FROM entries WHERE key = ?", key))
+        rows = self._execute(f"SELECT * FROM entries WHERE {AMONG}", json.dumps(list(keys)))
         return {key: value for key, value, checksum in rows if checksum == _checksum(key, value)}
 
     def put(self, key: str, value: bytes) -> None:
         self._execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", key, value, _checksum(key, value))
 
     def forget(self, keys: Iterable[str]) -> None:
-        for key in keys:
-            self._execute("DELETE FROM entries WHERE key = ?", key)
+        self._execute(f"DELETE FROM entries WHERE {AMONG}", json.dumps(list(keys)))
 
     def clear(self) -> None:
         self._execute("DELETE FROM entries")
