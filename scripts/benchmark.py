@@ -59,12 +59,14 @@ def all_peers(folder: Path, ggufs: list[Path]) -> Iterator[Peer]:
     if ggufs:
         from .speed.llama import Llama
 
-        variants = {
-            f"{file.name}, flash attention {'on' if flash else 'off'}": Llama(file, flash)
-            for file in ggufs
-            for flash in (False, True)
-        }
-        yield Peer("llama.cpp", variants, (32, 64, 128))
+        # Short trials cannot tell how the two kinds of cache fare on long replies, so both run in full.
+        for name, one_cache in (("a cache for each sequence", False), ("one cache", True)):
+            variants = {
+                f"{file.name}, flash attention {'on' if flash else 'off'}": Llama(file, flash, one_cache)
+                for file in ggufs
+                for flash in (True, False)
+            }
+            yield Peer(f"llama.cpp, {name}", variants, (16, 32, 64, 128))
     models = [AutoModelForCausalLM.from_pretrained(folder, dtype=dtype) for dtype in (torch.float32, torch.bfloat16)]
     variants = {str(model.dtype): partial(peers.generate, model) for model in models}
     yield Peer("transformers.generate", variants, (10, 25, 50, 125), pads=True, share=4)

@@ -12,10 +12,11 @@ import torch
 from verdandi_battery.engine.requests import Generate, shared_start
 
 STEP_TOKENS = 512
+CONTEXT_STEP = 256
 
 
 class Llama:
-    def __init__(self, file: Path, flash_attention: bool, one_cache: bool = False) -> None:
+    def __init__(self, file: Path, flash_attention: bool, one_cache: bool) -> None:
         c.llama_backend_init()
         c._logger.set_verbose(False)
         self._model = c.llama_model_load_from_file(os.fsencode(file), c.llama_model_default_params())
@@ -29,7 +30,8 @@ class Llama:
         order = sorted(range(len(requests)), key=lambda at: -requests[at].budget)
         settings = c.llama_context_default_params()
         settings.n_seq_max = slots = min(batch, len(requests))
-        settings.n_ctx = slots * max(len(each.prompt) + each.budget for each in requests)
+        longest = max(len(each.prompt) + each.budget for each in requests)
+        settings.n_ctx = slots * (longest + -longest % CONTEXT_STEP)
         settings.n_batch = settings.n_ubatch = STEP_TOKENS
         settings.n_threads = settings.n_threads_batch = torch.get_num_threads()
         settings.flash_attn_type, settings.kv_unified = int(self._flash_attention), self._one_cache
