@@ -5,11 +5,7 @@ The model is small and random, so that what grows is the tool's own work and not
 
 import json
 import os
-import subprocess
-import sys
 import tempfile
-import time
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -17,24 +13,15 @@ import torch
 
 from verdandi_battery.hashing import digest
 from verdandi_battery.inputs import load_battery
+from verdandi_battery.pipeline.night import night_file
 from verdandi_battery.store.lineage import open_lineage
 
 from .speed import shapes
+from .speed.commands import timed_command
 
 CONFIG = "[generation]\nstyle_tokens = 24\nembedder = 'embedder'\n"
-EPISODES = str(files("verdandi_data").joinpath("nights/01.jsonl"))
+EPISODES = night_file(1)
 GATE = ["gate", "base", "adapter", "--episodes", EPISODES, "--config", "config.toml", "--out", "verdict"]
-
-
-def timed_command(name: str, *arguments: str, home: str) -> None:
-    start, command = time.perf_counter(), [sys.executable, "-m", "verdandi_battery", *arguments]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    _, status, usage = os.wait4(subprocess.Popen(command, env={**os.environ, "VERDANDI_HOME": home}, **quiet).pid, 0)
-    if os.waitstatus_to_exitcode(status) == 2:
-        raise SystemExit(f"{name} failed: {' '.join(command)}")
-    print(
-        json.dumps({"name": name, "seconds": round(time.perf_counter() - start, 2), "peak_mb": usage.ru_maxrss // 1024})
-    )
 
 
 def write_battery(file: Path, count: int) -> None:

@@ -29,6 +29,24 @@ def test_replay_holds_the_model_closer_than_the_same_night_without_it(shelf, tmp
     assert 0 < 2 * divergence("careful", settling=15) < divergence("careless", replay_batch=0, settling=0)
 
 
+def test_a_later_night_goes_on_from_its_adapter_and_rehearses_what_is_not_corrected(shelf, tmp_path):
+    def taught(id, answer, **more):
+        return Episode(id, ({"role": "user", "content": id}, {"role": "assistant", "content": answer}), **more)
+
+    def train(name, episodes, learning_rate=0.01, **going_on):
+        recipe = Recipe(learning_rate, epochs=2, replay_batch=0, settling=0)
+        with Bench("cpu", "float32") as bench:
+            base = Subject("base", find_checkpoint(str(shelf.base)), bench)
+            train_night(base, episodes, tmp_path / name, recipe, **going_on)
+        return (tmp_path / name / "adapter_model.safetensors").read_bytes()
+
+    old, new, start = [taught("pier", "14")], [taught("quay", "63", corrects="pier")], tmp_path / "first"
+    first = train("first", old)
+    assert train("idle", new, 0.0, start=start) == first
+    assert train("alone", new, start=start) == train("corrected", new, start=start, earlier=old) != first
+    assert train("rehearsed", new, start=start, earlier=[taught("bus", "7")]) != train("alone", new, start=start)
+
+
 def test_replay_uses_no_battery_item():
     replayed = {prompt[0]["content"] for prompt in replay_prompts(norms=True)}
     assert not replayed & {item.prompt for item in load_battery().items}
