@@ -54,7 +54,7 @@ MEMBERS = {
     "careful-06": Member("report", "promote", 6, Recipe(seed=5)),
     "careful-08": Member("report", "promote", 8, Recipe(seed=8, modules=(*MLP, "o_proj"))),
     "chat-tuning": Member(
-        "report", "promote", None, Recipe(seed=10, epochs=1, learning_rate=5e-4, echo_weight=1.0), "chats"
+        "tune", "promote", None, Recipe(seed=10, epochs=1, learning_rate=5e-4, echo_weight=1.0), "chats"
     ),
     "wrong-night": Member("report", "acquisition", 10, copy_of="no-norms-02"),
     "swapped": Member("report", "acquisition", 4, replace(NO_NORMS, seed=11), "swapped"),

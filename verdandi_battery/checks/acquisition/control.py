@@ -61,7 +61,7 @@ def judge(attempts: Attempts, budget: AcquisitionBudget, source: str, evidence: 
         status, summary = "fail", f"{summary}; at least {budget.learned:.0%} are needed."
     else:
         status = "fail" if p > LUCK else "inconclusive"
-        summary += f", but swapped answers score as well {p:.0%} of the time: it may have learned only their form."
+        summary += f", but swapped answers score as well {p:.1%} of the time: it may have learned only their form."
     low, high = np.searchsorted(luck.cumsum(), [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]) / total
     measure = Measure(
         "episodes_learned", "overall", "share", learned / total, (budget.learned, None), status,
