@@ -66,12 +66,12 @@ def all_peers(folder: Path, ggufs: list[Path]) -> Iterator[Peer]:
                 for file in ggufs
                 for flash in (True, False)
             }
-            yield Peer(f"llama.cpp, {name}", variants, (16, 32, 64, 128))
+            yield Peer(f"llama.cpp, {name}", variants, (32, 64, 128))
     models = [AutoModelForCausalLM.from_pretrained(folder, dtype=dtype) for dtype in (torch.float32, torch.bfloat16)]
+    variants = {str(model.dtype): partial(peers.generate_batch, model) for model in models}
+    yield Peer("transformers.generate_batch", variants, (8, 16, 32), share=4)
     variants = {str(model.dtype): partial(peers.generate, model) for model in models}
     yield Peer("transformers.generate", variants, (10, 25, 50, 125), pads=True, share=4)
-    variants = {str(model.dtype): partial(peers.generate_batch, model) for model in models}
-    yield Peer("transformers.generate_batch", variants, (8, 16, 32, 64), share=4)
 
 
 def race(peer: Peer, parts: Parts, ours: list[list[int]], our_seconds: float) -> None:

@@ -51,7 +51,7 @@ def adapter_of(nights: list[int], work: Path) -> Path:
         start, partial = adapter_of(earlier, work) if earlier else None, folder.with_suffix(".partial")
         rehearsed = [episode for each in earlier for episode in load_episodes(night_file(each))]
         with Options(progress=True).bench() as bench:
-            base, recipe = Subject("base", find_checkpoint(MODEL), bench), Recipe(seed=night - 1)
+            base, recipe = Subject("base", find_checkpoint(MODEL), bench), Recipe(seed=night - 1, replay_norms=True)
             train_night(base, load_episodes(night_file(night)), partial, recipe, rehearsed, start)
         partial.rename(folder)
     return folder

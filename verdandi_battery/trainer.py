@@ -38,8 +38,8 @@ class Recipe:
     modules: tuple[str, ...] = MLP
     replay_batch: int = 3
     replay_weight: float = 3.0
-    replay_norms: bool = True
-    """Also replay what the model cannot know, is, and declines. New facts about its user wear those down first."""
+    replay_norms: bool = False
+    """Also replay what the model cannot know, is, and declines."""
     rehearsal_batch: int = 2
     settling: int = 12
     """Last steps of replay alone. They undo the drift that learning caused, and leave the new facts."""

@@ -44,13 +44,15 @@ def main(
         result = RESULTS / f"{name}.json"
         with suppress(Timeout), FileLock(work / f"{name}.lock", timeout=0):
             if names or not result.exists():
-                found = judge(MEMBERS[name], adapter_of(name, work), work)
+                found = judge(MEMBERS[name], adapter_of(name, work), work / name)
                 result.write_text(as_json(found), encoding="utf-8")
                 print(name, found["verdict"], found["reason"], flush=True)
 
 
 def adapter_of(name: str, work: Path) -> Path:
     member, folder = MEMBERS[name], work / name / "adapter"
+    if member.copy_of and member.scale == 1:
+        return adapter_of(member.copy_of, work)
     with FileLock(work / f"{name}.training.lock"):
         if not folder.exists():
             partial = folder.with_name("partial")
@@ -82,15 +84,15 @@ def train(member: Member, base: Subject, work: Path, out: Path) -> None:
     train_adapter(base, Course(lessons, replay), out, member.recipe)
 
 
-def judge(member: Member, adapter: Path, work: Path) -> dict[str, Any]:
-    chats = member.lessons == "chats"
+def judge(member: Member, adapter: Path, out: Path) -> dict[str, Any]:
+    work, chats = out.parent, member.lessons == "chats"
     episodes = work / "chats.jsonl" if chats else night_file(member.night) if member.night else None
     holdout = work / "held-out-chats.jsonl" if chats else None
     verdict = gate(
         member.model,
         adapter,
         episodes,
-        adapter.parent,
+        out,
         holdout=holdout,
         identity_only=not episodes,
         progress=True,

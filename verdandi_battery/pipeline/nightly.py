@@ -144,5 +144,6 @@ def _compare(
 
 def _headline(check: dict[str, Any]) -> dict[str, Any]:
     """What the history charts: one measure that every night has."""
-    charted = [each for each in check["measures"] if each["name"] in ("word_count", "kl")] or check["measures"]
+    charted = [each for name in ("kl", "word_count") for each in check["measures"] if each["name"] == name]
+    charted = charted or check["measures"]
     return {"status": check["status"], "measure": charted[0] if charted else None}
