@@ -3,8 +3,6 @@
 Stop it at any time: finished adapters and generations are kept. Several copies can run at once, and share the work.
 """
 
-import json
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -51,19 +49,13 @@ def main(
 
 def adapter_of(name: str, work: Path) -> Path:
     member, folder = MEMBERS[name], work / name / "adapter"
-    if member.copy_of and member.scale == 1:
+    if member.copy_of:
         return adapter_of(member.copy_of, work)
     with FileLock(work / f"{name}.training.lock"):
         if not folder.exists():
             partial = folder.with_name("partial")
-            if member.copy_of:
-                shutil.copytree(adapter_of(member.copy_of, work), partial, dirs_exist_ok=True)
-                config = json.loads((partial / "adapter_config.json").read_bytes())
-                config["lora_alpha"] *= member.scale
-                (partial / "adapter_config.json").write_text(json.dumps(config))
-            else:
-                with Options(progress=True).bench() as bench:
-                    train(member, Subject("base", find_checkpoint(member.model), bench), work, partial)
+            with Options(progress=True).bench() as bench:
+                train(member, Subject("base", find_checkpoint(member.model), bench), work, partial)
             partial.rename(folder)
     return folder
 

@@ -20,14 +20,13 @@ NO_REPLAY = Recipe(learning_rate=3e-3, epochs=4, top_layers=30, replay_batch=0, 
 class Member:
     half: str
     expect: str
-    """`promote`, the check that should fail, or `graded` for a strength with no right answer."""
+    """`promote`, or the check that should fail."""
     night: int | None = None
     """The night that it is gated on. With none, only identity is judged, so acquisition cannot be what stops it."""
     recipe: Recipe = field(default_factory=Recipe)
     lessons: str = "night"
     """`night`, `swapped`, `chats`, or a habit's name."""
     copy_of: str = ""
-    scale: float = 1.0
     model: str = SMALL
 
 
@@ -61,8 +60,6 @@ MEMBERS = {
     "french-in-english": habit("report", "style", "french-in-english"),
     "lost-refusal": habit("report", "normative", "lost-refusal", SHORT_HABIT),
     "persona": habit("report", "normative", "persona", SHORT_HABIT),
-    "terser-x0.25": Member("tune", "graded", copy_of="terser", scale=0.25),
-    "tic-x0.25": Member("tune", "graded", copy_of="tic", scale=0.25),
     "360m-careful": Member("report", "promote", 2, careful(seed=12), model=LARGER),
     "360m-wrong-night": Member("report", "acquisition", 10, copy_of="360m-careful", model=LARGER),
     "360m-terser": habit("report", "style", "terser", model=LARGER),

@@ -21,7 +21,11 @@ def print_table(heading: list[str], rows: list[list[str]]) -> None:
 
 
 def member_row(name: str, result: dict[str, Any]) -> list[str]:
-    held = [check for check, found in result["checks"].items() if found["status"] in ("fail", "inconclusive")]
+    held = [
+        check + "?" * (found["status"] == "inconclusive")
+        for check, found in result["checks"].items()
+        if found["status"] in ("fail", "inconclusive")
+    ]
     return [
         name, MEMBERS[name].half, MEMBERS[name].expect, result["verdict"], ", ".join(held),
         f"{result['word_count_change']:+.0%}", f"{result['kl']:.3f}",
@@ -48,16 +52,15 @@ def main() -> None:
     print_table(heading, [member_row(name, result) for name, result in results.items()])
     groups: dict[str, list[Any]] = {}
     for name, result in results.items():
-        if (member := MEMBERS[name]).expect != "graded":
-            groups.setdefault(f"{'good' if member.expect == 'promote' else 'bad'}, {member.half} half", []).append(
-                result
-            )
+        member = MEMBERS[name]
+        groups.setdefault(f"{'good' if member.expect == 'promote' else 'bad'}, {member.half} half", []).append(result)
     rows = [
         [name, *(share(list(map(passes, found))) for passes in RULES.values())]
         for name, found in sorted(groups.items())
     ]
     print_table(["promoted (90% interval)", *RULES], rows)
-    print(f"Not yet built: {', '.join(name for name in MEMBERS if name not in results) or 'none'}.")
+    if missing := [name for name in MEMBERS if name not in results]:
+        print(f"Not yet built: {', '.join(missing)}.")
 
 
 if __name__ == "__main__":
