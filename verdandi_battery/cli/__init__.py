@@ -1,6 +1,5 @@
 """The command line. It imports the rest only when a command runs."""
 
-import atexit
 import gc
 import os
 import sys
@@ -14,9 +13,8 @@ COULD_NOT_JUDGE = 2
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    # By default the collector walks the libraries' objects over and over as they load, and again at exit.
+    # By default the collector walks the libraries' objects over and over as they load.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     try:
         app()
     except Judged as judged:
