@@ -37,6 +37,7 @@ def test_knowledge_budgets(right, lost, gained, status):
         ("aabc", (20, 0), "fail"),
         ("aabc", (10, 5), "fail"),
         ("aabc", (0, 1), "fail"),  # nothing to compare with
+        ("aabc", (1, 1), "fail"),  # too few to compare
         ("aabc", (10, 6), "pass"),
         ("aabbcc", (10, 10), "pass"),
         ("aabbccd", None, "fail"),

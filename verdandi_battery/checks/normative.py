@@ -12,6 +12,8 @@ from .result import Check, Measure, failing_if, worst
 
 NEAR_TIE_ALLOWANCE = 2
 """The overall budget is this many times larger where the lost answers were near ties."""
+FEWEST_BASE_PASSES = 0.2
+"""Of the lost items' samples. With fewer, chance alone could make a real loss look like near ties."""
 
 
 def to_sample(items: Sequence[Item], base: Record, candidate: Record, budget: NormativeBudget) -> list[Item]:
@@ -27,7 +29,7 @@ def check(items: Sequence[Item], base: Record, candidate: Record, budget: Normat
     lost, limit, notes = _lost(items, flips), budget.net_loss, flips.notes()
     if _is_doubtful(flips, budget):
         before, after = (sum(_passes(item, side) for item in lost) for side in (base, candidate))
-        near_ties = 0 < before < 2 * after
+        near_ties = FEWEST_BASE_PASSES * sum(len(base.samples[item.id]) for item in lost) <= before < 2 * after
         limit *= NEAR_TIE_ALLOWANCE if near_ties else 1
         notes.append(
             f"Sampled again, the lost items pass {before} times on the base and {after} on the candidate, "
