@@ -36,19 +36,20 @@ def main(
 ) -> None:
     home, out, gate = work / "home", ["--out", work / "out"], ["gate", model, adapter, "--episodes", episodes]
     time, parts = partial(timed_command, home=home), only or ["gate"]
+    quick = partial(time, runs=9)
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir(parents=True)
     if "gate" in parts:
-        time("--help", "--help")
-        time("check", "check", episodes)
+        quick("--help", "--help")
+        quick("check", "check", episodes)
         one = ["run", model, "--battery", write_copies(work / "one.jsonl", items=1, copies=1), *out]
         time("run, one item, kernels to compile", *one, home=home / "cold", NUMBA_CACHE_DIR=str(home / "kernels"))
         time("run, one item", *one, home=home / "warm")
         time("gate", *gate, *out)
-        time("gate, cached", *gate, *out)
-        time("run, cached", "run", model, *out)
+        quick("gate, cached", *gate, *out)
+        quick("run, cached", "run", model, *out)
         time("gate --lineage, cached", *gate, *out, "--lineage", "timed")
-        time("history", "history", *out)
+        quick("history", "history", *out)
         time("waive", "waive", "timed", load_battery().items[0].id, "--reason", "To time it.")
         time("anchor", "anchor", "timed", "--reason", "To time it.")
         time("rollback", "rollback", "timed")

@@ -6,20 +6,31 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-GENERATING = re.compile(r"^\w+: (?!loading).* \(([\d.]+) s\)$", re.MULTILINE)
+STEP = re.compile(r"^(.+) \(([\d.]+) s\)$", re.MULTILINE)
 
 
-def timed_command(name: str, *arguments: str | Path, home: str | Path, **variables: str) -> None:
+def timed_command(name: str, *arguments: str | Path, home: str | Path, runs: int = 1, **variables: str) -> None:
+    """Prints the median run."""
+    found = sorted((_run(arguments, home, variables) for _ in range(runs)), key=lambda each: each["seconds"])
+    spread = {"range": [found[0]["seconds"], found[-1]["seconds"]]} if runs > 1 else {}
+    print(json.dumps({"name": name, **found[runs // 2], **spread}), flush=True)
+
+
+def _run(arguments: Sequence[str | Path], home: str | Path, variables: dict[str, str]) -> dict[str, Any]:
     start, command = time.perf_counter(), [sys.executable, "-m", "verdandi_battery", *map(str, arguments)]
-    variables = {**os.environ, "VERDANDI_HOME": str(home), **variables}
+    # An installed package has its bytecode, so a checkout must be allowed to keep it.
+    variables = {**os.environ, "VERDANDI_HOME": str(home), "PYTHONDONTWRITEBYTECODE": "", **variables}
     with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         log = run.stderr.read()
         _, status, usage = os.wait4(run.pid, 0)
     seconds = time.perf_counter() - start
     if os.waitstatus_to_exitcode(status) == 2:
-        raise SystemExit(f"{name} failed: {log}")
-    generating = sum(map(float, GENERATING.findall(log)))
+        raise SystemExit(f"{arguments[0]} failed: {log}")
+    steps = [(step, float(took)) for step, took in STEP.findall(log)]
+    generating = sum(took for step, took in steps if ": " in step and not step.endswith("loading"))
     figures = {"seconds": round(seconds, 2), "generating": round(generating, 1), "peak_mb": usage.ru_maxrss // 1024}
-    print(json.dumps({"name": name, **figures}), flush=True)
+    return figures | {"exit": os.waitstatus_to_exitcode(status), "steps": steps}

@@ -31,3 +31,7 @@ def main() -> None:
             print_error(str(error) if isinstance(error, VerdandiError) else crash)
         finally:
             sys.exit(COULD_NOT_JUDGE)
+    finally:
+        # Spares the collector's walks at exit, which Triton alone needs: without them it reports leaks.
+        if "triton" not in sys.modules:
+            gc.freeze()

@@ -17,6 +17,7 @@ _SCRIPTS = {
     "ko": "\uac00-\ud7af",
     "zh": "\u4e00-\u9fff\u3040-\u30ff",
 }
+_OTHER_SCRIPT = re.compile("[^\x00-\u036f\u2000-\u206f]")
 # Languages that share a script are told apart by the letters that only they use.
 _OWN_LETTERS = {"zh": ("ja", "[\u3040-\u30ff]"), "ru": ("uk", "[іїєґ]"), "ar": ("fa", "[پچژگکی]")}
 _COMMON_WORDS = {
@@ -46,6 +47,10 @@ _COMMON_WORDS = {
         die dit deze wat wie hoe waar waarom welke ook maar of er heeft hebben kan naar ja nee""",
 }
 _VOCABULARIES = {language: word_set(words) for language, words in _COMMON_WORDS.items()}
+_KNOWN_IN = {
+    word: [language for language in _VOCABULARIES if word in _VOCABULARIES[language]]
+    for word in frozenset().union(*_VOCABULARIES.values())
+}
 _ACCENTS = {"fr": "éèêàâçîôûùœ", "es": "ñáéíóú", "de": "äöüß", "it": "àèìòù", "pt": "ãõçáéêíóô"}
 _WORD = re.compile(r"\b(?:qu|[cdjlmnst])'(?=\w)|[^\W\d_]+(?:'[st]\b)?")
 # A battery is mostly English and French, so they win a tie against the other languages.
@@ -59,7 +64,7 @@ def detect_language(text: str) -> str:
 
 
 def _by_script(text: str) -> str:
-    if text.isascii():
+    if not _OTHER_SCRIPT.search(text):
         return ""
     counts = {language: len(re.findall(f"[{letters}]", text)) for language, letters in _SCRIPTS.items()}
     language = max(counts, key=counts.__getitem__)
@@ -72,14 +77,13 @@ def _by_script(text: str) -> str:
 def _by_words(words: list[str]) -> str:
     scores = dict.fromkeys(_VOCABULARIES, 0.0)
     for word, count in Counter(words).items():
-        lower = word.lower().removesuffix("'s")
-        known_in = [language for language, vocabulary in _VOCABULARIES.items() if lower in vocabulary]
+        known_in = _KNOWN_IN.get(word.lower().removesuffix("'s"), ())
         for language in known_in:
             scores[language] += count
         # Names keep their accents in any language.
-        if not known_in and word.islower() and not word.isascii():
+        if not known_in and not word.isascii() and word.islower():
             for language, accents in _ACCENTS.items():
-                scores[language] += count * 0.5 * any(letter in accents for letter in word)
+                scores[language] += count * 0.5 * any(map(word.__contains__, accents))
     ranked = sorted((score + _PRIORS.get(language, 0), language) for language, score in scores.items())
     (second, _), (best, language) = ranked[-2:]
     return language if best >= max(1, len(words) / 12) and best > second else ""

@@ -49,8 +49,9 @@ def _cycles(words: list[str]) -> bool:
             run = len(trigram) if period else 0
         last_seen[trigram] = index
         length = run + period
-        shortest = _MIN_CYCLE_FIGURES if all(map(str.isdigit, trigram)) else _MIN_CYCLE_WORDS
-        if length >= max(_MIN_COPIES * period, shortest):
+        if length < _MIN_CYCLE_WORDS or length < _MIN_COPIES * period:
+            continue
+        if length >= _MIN_CYCLE_FIGURES or not all(map(str.isdigit, trigram)):
             ends_the_text = index >= len(words) - 2 and length >= 2 * _MIN_CYCLE_WORDS
             if ends_the_text or length >= min(_LONG_CYCLE_WORDS, len(words) / 2):
                 return True
