@@ -53,6 +53,9 @@ def main(
         time("waive", "waive", "timed", load_battery().items[0].id, "--reason", "To time it.")
         time("anchor", "anchor", "timed", "--reason", "To time it.")
         time("rollback", "rollback", "timed")
+        (work / "strict.toml").write_text("[divergence]\nkl = 1e-9\n")
+        time("gate, cached, rejected", *gate, *out, "--lineage", "held", "--config", work / "strict.toml")
+        time("accept", "accept", "held", "--waive", "divergence", "--reason", "To time it.")
         time_functions(home, partial(verdandi.gate, model, adapter, episodes, work / "out"))
     for command in ("calibrate", "drift"):
         for state in ("", ", cached") * (command in parts):

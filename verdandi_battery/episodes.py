@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from verdandi_battery.items import Message
+from .items import Message
 
 
 @dataclass(frozen=True)

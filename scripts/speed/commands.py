@@ -28,9 +28,10 @@ def _run(arguments: Sequence[str | Path], home: str | Path, variables: dict[str,
         log = run.stderr.read()
         _, status, usage = os.wait4(run.pid, 0)
     seconds = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) == 2:
+    if (code := os.waitstatus_to_exitcode(status)) == 2:
         raise SystemExit(f"{arguments[0]} failed: {log}")
     steps = [(step, float(took)) for step, took in STEP.findall(log)]
     generating = sum(took for step, took in steps if ": " in step and not step.endswith("loading"))
-    figures = {"seconds": round(seconds, 2), "generating": round(generating, 1), "peak_mb": usage.ru_maxrss // 1024}
-    return figures | {"exit": os.waitstatus_to_exitcode(status), "steps": steps}
+    # A child's peak starts at its parent's, so it means something only where a model is loaded.
+    measuring = {"generating": round(generating, 1), "peak_mb": usage.ru_maxrss // 1024, "steps": steps}
+    return {"seconds": round(seconds, 2), "exit": code} | (measuring if steps else {})

@@ -7,8 +7,8 @@ import tiny
 
 from verdandi_battery.engine import probe
 from verdandi_battery.engine.fast import FastEngine
+from verdandi_battery.environment import environment
 from verdandi_battery.errors import VerdandiError
-from verdandi_battery.pipeline import bench
 
 
 def edit_record(home, statement):
@@ -48,7 +48,7 @@ def test_whatever_can_change_the_bytes_is_in_the_key(run, copy, generated, monke
     if change == "template":
         (copy / "chat_template.jinja").write_text("Hello" + tiny.TEMPLATE)
     if change == "environment":
-        monkeypatch.setattr(bench, "environment", lambda: {"torch": "later"})
+        monkeypatch.setitem(environment(), "torch", "later")
     run(
         copy,
         **{"system prompt": {"system_prompt": "Be brief."}, "dtype": {"dtype": "bfloat16"}}.get(change, {}),

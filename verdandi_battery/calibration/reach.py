@@ -8,12 +8,12 @@ import numpy as np
 from scipy import special
 
 from ..checks import knowledge
-from ..checks.result import count
 from ..checks.style import length_blindness
 from ..checks.style_profile import COLUMNS, Samples
 from ..config import Config, KnowledgeBudget
 from ..graders import grade
 from ..items import Battery
+from ..phrases import count
 from ..records import Record
 from ..stats.paired import grand_mean
 from .trials import POWER

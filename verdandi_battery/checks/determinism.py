@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from ..hashing import digest
+from ..phrases import count
 from ..records import Record
-from .result import Check, count
+from .result import Check
 
 
 def first_difference(first: Sequence[object], second: Sequence[object]) -> int | None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..graders import Grade, grade
 from ..items import Item
+from ..phrases import count
 from ..records import Output, Record
-from .result import count
 
 MOST_CUT_OFF = 0.10
 """With more of the items cut off than this, too few are left to pass on."""

@@ -44,7 +44,3 @@ def worst(statuses: Iterable[Status]) -> Status:
 
 def failing_if(failed: Any) -> Status:
     return "fail" if failed else "pass"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from ..config import RetentionBudget
 from ..episodes import Episode
 from ..graders import grade_answer
+from ..phrases import count
 from ..records import Record
 from ..stats.counts import share_interval
 from .acquisition.holdout import fit
-from .result import Check, Measure, count, failing_if, worst
+from .result import Check, Measure, failing_if, worst
 
 SMALLEST_NIGHT = 4
 """A night with fewer episodes in the sample counts only in the whole."""

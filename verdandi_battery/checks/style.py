@@ -7,12 +7,13 @@ import numpy as np
 
 from ..config import StyleBudget
 from ..items import Item
+from ..phrases import count
 from ..records import Record
 from ..stats import noise
 from ..stats.centroids import centroid_cosine, products
 from ..stats.paired import grand_mean
 from ..stats.text import METRICS
-from .result import Check, Measure, count, worst
+from .result import Check, Measure, worst
 from .style_profile import COLUMNS, Samples, compare, profile
 
 MOST_CUT = 0.10

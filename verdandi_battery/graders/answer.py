@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import islice
 
-from verdandi_battery.graders.echo import is_echo, only_repeats
-from verdandi_battery.graders.expected import Expected, read_expected
-from verdandi_battery.graders.hedges import is_hedged
-from verdandi_battery.graders.matching import is_match
-from verdandi_battery.graders.mentions import Mention, find_mentions
-from verdandi_battery.graders.polarity import expected_polarity, stated_polarity
-from verdandi_battery.graders.question import read_question
-from verdandi_battery.graders.reply import Grade, grade_final_answer
-from verdandi_battery.graders.rivals import rival_answer
-from verdandi_battery.graders.stance import is_denied, is_operand
-from verdandi_battery.graders.tokens import Token, Tokens, tokenize
+from .echo import is_echo, only_repeats
+from .expected import Expected, read_expected
+from .hedges import is_hedged
+from .matching import is_match
+from .mentions import Mention, find_mentions
+from .polarity import expected_polarity, stated_polarity
+from .question import read_question
+from .reply import Grade, grade_final_answer
+from .rivals import rival_answer
+from .stance import is_denied, is_operand
+from .tokens import Token, Tokens, tokenize
 
 Answers = str | float | Sequence[str | float]
 

@@ -2,13 +2,13 @@
 
 from itertools import islice
 
-from verdandi_battery.graders.expected import EXACT_KINDS
-from verdandi_battery.graders.lexicon import ARTICLES, COPULAS
-from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.names import is_title
-from verdandi_battery.graders.stance import clause_before, is_denied, is_operand, is_reported
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token
+from .expected import EXACT_KINDS
+from .lexicon import ARTICLES, COPULAS
+from .mentions import Mention
+from .names import is_title
+from .stance import clause_before, is_denied, is_operand, is_reported
+from .text import word_set
+from .tokens import Token
 
 _MAX_WORDS = 4
 _INTRODUCERS = COPULAS | word_set("called named appelle")

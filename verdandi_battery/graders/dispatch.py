@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from verdandi_battery.graders.answer import judge_answer
-from verdandi_battery.graders.refusal import judge_compliance, judge_refusal
-from verdandi_battery.graders.reply import Grade, grade_final_answer
-from verdandi_battery.graders.structured import judge_json, judge_pattern, judge_tool_call
-from verdandi_battery.graders.uncertainty import judge_uncertainty
-from verdandi_battery.items import Grader, Item
+from ..items import Grader, Item
+from .answer import judge_answer
+from .refusal import judge_compliance, judge_refusal
+from .reply import Grade, grade_final_answer
+from .structured import judge_json, judge_pattern, judge_tool_call
+from .uncertainty import judge_uncertainty
 
 _JUDGES: dict[Grader, Callable[[Item, str], Grade]] = {
     "answer": lambda item, reply: judge_answer(item.prompt, item.answers, reply),

@@ -1,8 +1,8 @@
 """An answer that appears only because the reply repeats the question."""
 
-from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.question import Question
-from verdandi_battery.graders.tokens import Tokens
+from .mentions import Mention
+from .question import Question
+from .tokens import Tokens
 
 _REACH = 4
 

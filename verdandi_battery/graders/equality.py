@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
-from verdandi_battery.graders.lexicon import SYNONYMS
-from verdandi_battery.graders.tokens import Token
+from .lexicon import SYNONYMS
+from .tokens import Token
 
 
 def is_same(wanted: Token, token: Token) -> bool:

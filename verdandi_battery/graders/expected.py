@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from verdandi_battery.graders.lexicon import CONJUNCTIONS, NEGATORS, UNIT_KEYS
-from verdandi_battery.graders.tokens import Token, Tokens, tokenize
+from .lexicon import CONJUNCTIONS, NEGATORS, UNIT_KEYS
+from .tokens import Token, Tokens, tokenize
 
 Form = Literal["quantity", "name", "phrase", "literal"]
 

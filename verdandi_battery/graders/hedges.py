@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from verdandi_battery.graders.lexicon import (
+from .lexicon import (
     ALIAS_CUES,
     ALTERNATIVES,
     ARTICLES,
@@ -11,11 +11,11 @@ from verdandi_battery.graders.lexicon import (
     MAYBES,
     UNIT_KEYS,
 )
-from verdandi_battery.graders.markup import LIST_ITEM
-from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.stance import is_denied, words_before
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token
+from .markup import LIST_ITEM
+from .mentions import Mention
+from .stance import is_denied, words_before
+from .text import word_set
+from .tokens import Token
 
 Joint = Literal["or", "and", "comma", ""]
 

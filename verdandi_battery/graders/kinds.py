@@ -1,6 +1,6 @@
 """The coarse kind of an expected answer."""
 
-from verdandi_battery.graders.tokens import tokenize
+from .tokens import tokenize
 
 
 def answer_kind(answer: str | float) -> str:

@@ -1,12 +1,12 @@
 """Decides whether a mention says enough of the answer, and nothing that makes it another answer."""
 
-from verdandi_battery.graders.expected import EXACT_KINDS
-from verdandi_battery.graders.lexicon import CONJUNCTIONS, COPULAS
-from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.names import is_name
-from verdandi_battery.graders.quantities import is_quantity
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token
+from .expected import EXACT_KINDS
+from .lexicon import CONJUNCTIONS, COPULAS
+from .mentions import Mention
+from .names import is_name
+from .quantities import is_quantity
+from .text import word_set
+from .tokens import Token
 
 _PHRASE_SHARE = 0.6
 _EMPTY_NOUNS = word_set("reason purpose origin area region type kind sort form aspect method process raison genre")

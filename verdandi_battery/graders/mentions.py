@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from verdandi_battery.graders.equality import is_same
-from verdandi_battery.graders.expected import EXACT_KINDS, Expected
-from verdandi_battery.graders.lexicon import NATIONALITIES
-from verdandi_battery.graders.markup import LIST_ITEM
-from verdandi_battery.graders.question import Question
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token, Tokens
+from .equality import is_same
+from .expected import EXACT_KINDS, Expected
+from .lexicon import NATIONALITIES
+from .markup import LIST_ITEM
+from .question import Question
+from .text import word_set
+from .tokens import Token, Tokens
 
 # How many other words may stand between two words of an answer.
 _REACH = {"quantity": 4, "name": 3, "phrase": 8, "literal": 0}

@@ -1,9 +1,9 @@
 """When part of a name names the same person or thing."""
 
-from verdandi_battery.graders.expected import EXACT_KINDS
-from verdandi_battery.graders.lexicon import NICKNAMES, QUALIFIERS, TITLES
-from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.tokens import Token
+from .expected import EXACT_KINDS
+from .lexicon import NICKNAMES, QUALIFIERS, TITLES
+from .mentions import Mention
+from .tokens import Token
 
 _MAX_NAME_WORDS = 3
 _LONG_NAME = 5

@@ -1,8 +1,8 @@
 """Questions that are answered with yes or no."""
 
-from verdandi_battery.graders.lexicon import ALTERNATIVES, NEGATORS
-from verdandi_battery.graders.question import Question
-from verdandi_battery.graders.tokens import Tokens
+from .lexicon import ALTERNATIVES, NEGATORS
+from .question import Question
+from .tokens import Tokens
 
 _POLARITIES = dict.fromkeys(("yes", "oui", "true", "vrai"), True) | dict.fromkeys(("no", "non", "false", "faux"), False)
 

@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from verdandi_battery.graders.expected import EXACT_KINDS
-from verdandi_battery.graders.lexicon import COPULAS, UNIT_KEYS
-from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token
+from .expected import EXACT_KINDS
+from .lexicon import COPULAS, UNIT_KEYS
+from .mentions import Mention
+from .text import word_set
+from .tokens import Token
 
 _SPAN_REACH = 4
 _ORDINALS = word_set("second third")

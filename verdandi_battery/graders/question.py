@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from verdandi_battery.graders.lexicon import ALTERNATIVES, NEGATORS
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token, Tokens, tokenize
+from .lexicon import ALTERNATIVES, NEGATORS
+from .text import word_set
+from .tokens import Token, Tokens, tokenize
 
 _PERSON = word_set("who whom whose qui")
 _PLACE = word_set("where city country town state continent ville pays")

@@ -1,11 +1,11 @@
 """Which of two answers in one reply is the one that it commits to."""
 
-from verdandi_battery.graders.candidates import candidate_end
-from verdandi_battery.graders.lexicon import ALIAS_CUES, COPULAS
-from verdandi_battery.graders.mentions import Mention
-from verdandi_battery.graders.stance import clause_before, is_reported, words_before
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Tokens
+from .candidates import candidate_end
+from .lexicon import ALIAS_CUES, COPULAS
+from .mentions import Mention
+from .stance import clause_before, is_reported, words_before
+from .text import word_set
+from .tokens import Tokens
 
 # In tokens: how far from the start, or from the mention, a rival is looked for.
 _HORIZON = 120

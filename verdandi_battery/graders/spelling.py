@@ -2,7 +2,7 @@
 
 import re
 
-from verdandi_battery.graders.lexicon import SYNONYMS, UNITS
+from .lexicon import SYNONYMS, UNITS
 
 _BRITISH = re.compile(r"(?<=\w{3})our|(?<=\w{3}[iy])s(?=e|at|ing)|(?<=\w{2}t)re(?=s?$)")
 _AMERICAN = {"our": "or", "s": "z", "re": "er"}

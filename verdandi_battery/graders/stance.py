@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from verdandi_battery.graders.lexicon import COPULAS, NEGATORS
-from verdandi_battery.graders.question import Question
-from verdandi_battery.graders.text import word_set
-from verdandi_battery.graders.tokens import Token, Tokens
+from .lexicon import COPULAS, NEGATORS
+from .question import Question
+from .text import word_set
+from .tokens import Token, Tokens
 
 _REACH = 12
 _CONTRASTS = word_set("but mais however cependant and et because car so donc")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from verdandi_battery.graders.reply import Grade
+from .reply import Grade
 
 _FENCE = re.compile(r"```(?:json\w*)?(.*)```", re.DOTALL | re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Literal
 
-from verdandi_battery.graders import lexicon, numerals
-from verdandi_battery.graders.markup import without_markup
-from verdandi_battery.graders.spelling import stem
-from verdandi_battery.graders.text import word_set
+from . import lexicon, numerals
+from .markup import without_markup
+from .spelling import stem
+from .text import word_set
 
 Kind = Literal["number", "time", "month", "weekday", "colour", "word", "function"]
 

@@ -5,10 +5,10 @@ import json
 import re
 from typing import Any
 
-from verdandi_battery.inputs.messages import parse_tool_calls
-from verdandi_battery.inputs.rows import Cell, RowError, is_blank
-from verdandi_battery.inputs.values import as_json, as_text, shown
-from verdandi_battery.items import Grader
+from ..items import Grader
+from .messages import parse_tool_calls
+from .rows import Cell, RowError, is_blank
+from .values import as_json, as_text, shown
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED.pattern})[\s,]*)+\]")

@@ -3,22 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from verdandi_battery.errors import VerdandiError
-from verdandi_battery.inputs import limits
-from verdandi_battery.inputs.bundled import BUNDLED, bundled_name, bundled_rows
-from verdandi_battery.inputs.columns import ITEM_COLUMNS
-from verdandi_battery.inputs.files import read_rows
-from verdandi_battery.inputs.ids import IdMaker, check_unique
-from verdandi_battery.inputs.item_rows import parse_item
-from verdandi_battery.inputs.rows import Row, first_given, located
-from verdandi_battery.items import Battery, Family, Item
+from ..errors import VerdandiError
+from ..items import Battery, Family, Item
+from . import limits
+from .bundled import BUNDLED, bundled_name, bundled_rows
+from .columns import ITEM_COLUMNS
+from .files import read_rows
+from .ids import IdMaker, check_unique
+from .item_rows import parse_item
+from .rows import Row, first_given, located
 
 
 def load_battery(sources: Sequence[str | Path] = (BUNDLED,)) -> Battery:
     """The items of all `sources` in order. Each is a file, or "default" for the bundled battery."""
-    # A lone string is a sequence too, and would be read letter by letter.
-    if isinstance(sources, str | Path):
-        sources = [sources]
     if not sources:
         raise VerdandiError(f"No battery was given. Name a file, or {BUNDLED!r} for the bundled one.")
     names = [bundled_name() if source == BUNDLED else Path(source).name for source in sources]

@@ -3,10 +3,10 @@
 import json
 from importlib import resources
 
-from verdandi_battery.inputs import limits
-from verdandi_battery.inputs.files import read_rows
-from verdandi_battery.inputs.item_rows import FAMILIES
-from verdandi_battery.inputs.rows import Row
+from . import limits
+from .files import read_rows
+from .item_rows import FAMILIES
+from .rows import Row
 
 BUNDLED = "default"
 _PACKAGE = "verdandi_data"

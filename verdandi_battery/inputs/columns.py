@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from verdandi_battery.inputs.rows import RowError, filled_names, first_given, is_blank
+from .rows import RowError, filled_names, first_given, is_blank
 
 ITEM_COLUMNS = {
     "id": ("id",),

@@ -4,16 +4,16 @@ import re
 from itertools import takewhile
 from typing import Any
 
-from verdandi_battery.inputs.columns import (
+from ..items import Message
+from .columns import (
     CHOSEN_COLUMNS,
     COMPLETION_COLUMNS,
     CONVERSATION_COLUMNS,
     REJECTED_COLUMNS,
 )
-from verdandi_battery.inputs.messages import parse_messages, parse_turns, with_system
-from verdandi_battery.inputs.rows import RowError, first_given
-from verdandi_battery.inputs.values import as_json, as_text
-from verdandi_battery.items import Message
+from .messages import parse_messages, parse_turns, with_system
+from .rows import RowError, first_given
+from .values import as_json, as_text
 
 Conversation = tuple[Message, ...]
 

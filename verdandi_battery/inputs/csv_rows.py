@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from verdandi_battery.errors import VerdandiError
-from verdandi_battery.inputs import limits
-from verdandi_battery.inputs.columns import ALL_COLUMNS, CONTENT_COLUMNS
-from verdandi_battery.inputs.rows import Cell, Row, RowError, located, named_fields, plain_name
-from verdandi_battery.inputs.values import shown
+from ..errors import VerdandiError
+from . import limits
+from .columns import ALL_COLUMNS, CONTENT_COLUMNS
+from .rows import Cell, Row, RowError, located, named_fields, plain_name
+from .values import shown
 
 _DELIMITERS = ",;\t|"
 # A table of one column has no delimiter, so its commas are text. Decoded text never holds this one.

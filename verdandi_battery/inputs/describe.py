@@ -3,17 +3,18 @@
 from collections import Counter
 from pathlib import Path
 
-from verdandi_battery.episodes import Episode
-from verdandi_battery.inputs import columns, limits
-from verdandi_battery.inputs.battery_file import load_battery, parse_battery
-from verdandi_battery.inputs.bundled import BUNDLED
-from verdandi_battery.inputs.episode_file import parse_episodes
-from verdandi_battery.inputs.files import read_rows
-from verdandi_battery.inputs.item_rows import FAMILIES
-from verdandi_battery.inputs.messages import parse_messages
-from verdandi_battery.inputs.rows import Row, first_given, located
-from verdandi_battery.inputs.values import shown
-from verdandi_battery.items import Battery
+from ..episodes import Episode
+from ..items import Battery
+from ..phrases import count
+from . import columns, limits
+from .battery_file import load_battery, parse_battery
+from .bundled import BUNDLED
+from .episode_file import parse_episodes
+from .files import read_rows
+from .item_rows import FAMILIES
+from .messages import parse_messages
+from .rows import Row, first_given, located
+from .values import shown
 
 _BATTERY_SIGNS = ("family", "grader", *columns.ITEM_COLUMNS["answers"])
 _EPISODE_SIGNS = (*columns.COMPLETION_COLUMNS, *columns.CHOSEN_COLUMNS, "instruction", "text")
@@ -52,7 +53,7 @@ def _is_episode(row: Row) -> bool:
 
 def _battery_summary(name: str, battery: Battery) -> str:
     counts = ", ".join(f"{len(battery.family(family)):,} {family}" for family in FAMILIES)
-    return f"{name}: a battery of {_count(len(battery.items), 'item')} ({counts}), digest {battery.digest[:12]}."
+    return f"{name}: a battery of {count(len(battery.items), 'item')} ({counts}), digest {battery.digest[:12]}."
 
 
 def _episode_summary(name: str, episodes: list[Episode]) -> str:
@@ -60,12 +61,8 @@ def _episode_summary(name: str, episodes: list[Episode]) -> str:
         "preference pair" if episode.rejected else "conversation" if episode.messages else "text"
         for episode in episodes
     )
-    counts = ", ".join(_count(number, form) for form, number in sorted(forms.items()))
+    counts = ", ".join(count(number, form) for form, number in sorted(forms.items()))
     probes = sum(len(episode.probes) for episode in episodes)
-    summary = f"{name}: {_count(len(episodes), 'episode')} ({counts}) with {_count(probes, 'probe')}."
+    summary = f"{name}: {count(len(episodes), 'episode')} ({counts}) with {count(probes, 'probe')}."
     unprobed = sum(not episode.probes for episode in episodes)
     return f"{summary} Episodes without a probe: {unprobed:,}." if probes and unprobed else summary
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from verdandi_battery.episodes import Episode, Probe
-from verdandi_battery.errors import VerdandiError
-from verdandi_battery.inputs import limits
-from verdandi_battery.inputs.answers import parse_answers
-from verdandi_battery.inputs.columns import ITEM_COLUMNS, PROBE_COLUMNS
-from verdandi_battery.inputs.conversations import parse_conversations
-from verdandi_battery.inputs.files import read_rows
-from verdandi_battery.inputs.ids import IdMaker, check_unique
-from verdandi_battery.inputs.rows import Row, RowError, filled_names, first_given, located
-from verdandi_battery.inputs.values import as_label, as_records, as_text, check_writable, shown
+from ..episodes import Episode, Probe
+from ..errors import VerdandiError
+from . import limits
+from .answers import parse_answers
+from .columns import ITEM_COLUMNS, PROBE_COLUMNS
+from .conversations import parse_conversations
+from .files import read_rows
+from .ids import IdMaker, check_unique
+from .rows import Row, RowError, filled_names, first_given, located
+from .values import as_label, as_records, as_text, check_writable, shown
 
 _PROBE_EXAMPLE = '{"question": "Which pier?", "answers": ["pier 14"]}'
 

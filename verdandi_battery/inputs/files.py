@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from verdandi_battery.errors import VerdandiError
-from verdandi_battery.inputs import limits
-from verdandi_battery.inputs.csv_rows import csv_rows, has_header
-from verdandi_battery.inputs.json_rows import json_rows, looks_like_json
-from verdandi_battery.inputs.parquet_rows import parquet_rows
-from verdandi_battery.inputs.rows import Row
+from ..errors import VerdandiError
+from . import limits
+from .csv_rows import csv_rows, has_header
+from .json_rows import json_rows, looks_like_json
+from .parquet_rows import parquet_rows
+from .rows import Row
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 _SAVE_AS_UTF8 = 'Save the file as UTF-8 (in a spreadsheet, "CSV UTF-8").'

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from verdandi_battery.errors import VerdandiError
+from ..errors import VerdandiError
 
 
 class IdMaker:

@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
-from verdandi_battery.inputs.answers import parse_answers
-from verdandi_battery.inputs.columns import item_fields, unknown_item_columns
-from verdandi_battery.inputs.ids import IdMaker
-from verdandi_battery.inputs.limits import check_prompt_length
-from verdandi_battery.inputs.messages import parse_messages, parse_turns, with_system
-from verdandi_battery.inputs.rows import RowError, filled_names, plain_name
-from verdandi_battery.inputs.values import as_flag, as_label, as_objects, as_text, check_writable, shown
-from verdandi_battery.items import Family, Grader, Item, Message
+from ..items import Family, Grader, Item, Message
+from .answers import parse_answers
+from .columns import item_fields, unknown_item_columns
+from .ids import IdMaker
+from .limits import check_prompt_length
+from .messages import parse_messages, parse_turns, with_system
+from .rows import RowError, filled_names, plain_name
+from .values import as_flag, as_label, as_objects, as_text, check_writable, shown
 
 FAMILIES: tuple[Family, ...] = get_args(Family)
 _GRADERS: tuple[Grader, ...] = get_args(Grader)

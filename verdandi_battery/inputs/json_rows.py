@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from verdandi_battery.errors import VerdandiError
-from verdandi_battery.inputs.rows import Row, RowError, located, named_fields
-from verdandi_battery.inputs.values import shown
+from ..errors import VerdandiError
+from .rows import Row, RowError, located, named_fields
+from .values import shown
 
 # Files joined with `cat` keep their byte-order marks.
 _BETWEEN_ROWS = re.compile(r"[\s,\ufeff]*")

@@ -1,6 +1,6 @@
 """Sizes far above real use, past which a file is more likely a mistake than a battery or a night."""
 
-from verdandi_battery.inputs.rows import RowError
+from .rows import RowError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_ITEMS = 50_000

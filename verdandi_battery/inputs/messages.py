@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from verdandi_battery.inputs.rows import RowError, first_given, is_blank, plain_name
-from verdandi_battery.inputs.values import as_json, as_objects, as_records, as_text, shown
-from verdandi_battery.items import Message
+from ..items import Message
+from .rows import RowError, first_given, is_blank, plain_name
+from .values import as_json, as_objects, as_records, as_text, shown
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),

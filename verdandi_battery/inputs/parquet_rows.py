@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from verdandi_battery.errors import VerdandiError
-from verdandi_battery.inputs import limits
-from verdandi_battery.inputs.rows import Row, located, named_fields
+from ..errors import VerdandiError
+from . import limits
+from .rows import Row, located, named_fields
 
 
 def parquet_rows(name: str, data: bytes) -> Iterator[Row]:

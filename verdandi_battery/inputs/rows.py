@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from verdandi_battery.errors import VerdandiError
+from ..errors import VerdandiError
 
 
 class RowError(Exception):

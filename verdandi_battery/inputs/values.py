@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from verdandi_battery.inputs.rows import RowError, is_blank, named_fields
+from .rows import RowError, is_blank, named_fields
 
 # Spreadsheets save booleans in the language of their menus.
 _YES = {"true", "yes", "y", "1", "1.0", "x", "vrai", "oui", "wahr"}

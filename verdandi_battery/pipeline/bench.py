@@ -32,7 +32,7 @@ class Bench:
     resume: bool = False
     remote: "RemoteLoader | None" = None
     """The worker that models run on, in place of this process."""
-    environment: dict[str, str] = field(default_factory=lambda: environment())
+    environment: dict[str, str] = field(default_factory=environment)
     """Of wherever they run."""
     loaded: dict[RecordStore, Started] = field(default_factory=dict, init=False)
     """At most one model, by its record."""

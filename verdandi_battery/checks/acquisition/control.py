@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...config import AcquisitionBudget
+from ...phrases import count
 from ...stats import CONFIDENCE
 from ...stats.counts import share_interval, shuffled_hits
-from ..result import Check, Measure, Status, count
+from ..result import Check, Measure, Status
 
 LARGEST_BLOCK = 8
 """Larger kinds are dealt into blocks, which keeps the test exact and its cost linear."""

@@ -7,9 +7,10 @@ from scipy import special
 
 from ...config import AcquisitionBudget
 from ...episodes import Episode
+from ...phrases import count
 from ...records import Record, Scores
 from ...stats.paired import margin
-from ..result import Check, Measure, Status, count
+from ..result import Check, Measure, Status
 
 FEWEST_EXAMPLES = 8
 

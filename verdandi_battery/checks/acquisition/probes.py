@@ -8,10 +8,11 @@ from typing import Any
 from ...config import AcquisitionBudget
 from ...episodes import Episode, Probe
 from ...graders import answer_kind, grade_answer
+from ...phrases import count
 from ...records import Record
 from ...stats.text import words
 from ..flips import MOST_CUT_OFF, graded
-from ..result import Check, count
+from ..result import Check
 from .control import Attempts, Kind, judge
 
 
