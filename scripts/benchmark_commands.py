@@ -35,15 +35,15 @@ def main(
     work: Annotated[Path, typer.Option(help="Its `home` is emptied first.")] = Path("out/benchmark"),
 ) -> None:
     home, out, gate = work / "home", ["--out", work / "out"], ["gate", model, adapter, "--episodes", episodes]
-    time, parts = partial(timed_command, home=home), only or ["gate"]
+    time, parts = partial(timed_command, home=home, NUMBA_CACHE_DIR=str(home / "kernels")), only or ["gate"]
     quick = partial(time, runs=9)
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir(parents=True)
+    one = ["run", model, "--battery", write_copies(work / "one.jsonl", items=1, copies=1), *out]
+    time("run, one item, kernels to compile", *one, home=home / "cold")
     if "gate" in parts:
         quick("--help", "--help")
         quick("check", "check", episodes)
-        one = ["run", model, "--battery", write_copies(work / "one.jsonl", items=1, copies=1), *out]
-        time("run, one item, kernels to compile", *one, home=home / "cold", NUMBA_CACHE_DIR=str(home / "kernels"))
         time("run, one item", *one, home=home / "warm")
         time("gate", *gate, *out)
         quick("gate, cached", *gate, *out)
@@ -80,12 +80,12 @@ def time_functions(home: Path, gate: partial) -> None:
 
 
 def write_copies(file: Path, items: int | None, copies: int) -> Path:
-    """Of the default battery's first items, each copy with a prompt of its own."""
+    """Of the default battery's first items, each copy with a prompt that starts its own way."""
     rows = [json.loads(line) for family in FAMILIES for line in (DATA / f"{family}.jsonl").read_bytes().splitlines()]
     with file.open("w") as stream:
         for copy, row in product(range(copies), rows[:items]):
             *earlier, last = row.get("messages") or [{"role": "user", "content": row["prompt"]}]
-            messages = [*earlier, {**last, "content": f"{last['content']} ({copy})"}]
+            messages = [*earlier, {**last, "content": f"({copy}) {last['content']}"}]
             own = {key: value for key, value in row.items() if key != "prompt"}
             print(json.dumps(own | {"id": f"{row['id']}-{copy}", "messages": messages}), file=stream)
     return file

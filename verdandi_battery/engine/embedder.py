@@ -11,22 +11,29 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
 from ..errors import VerdandiError
+from .hardware import Hardware
+from .swap import linear_forward
 
 SPECIAL_TOKEN_ROOM = 4
 
 
 class Embedder:
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, hardware: Hardware) -> None:
         repository, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
         try:
-            self._model = SentenceTransformer(repository, revision=revision or None, device=str(device))
+            self._model = SentenceTransformer(repository, revision=revision or None, device=str(hardware.device))
         except (OSError, ValueError) as error:
             raise VerdandiError(
                 f"The embedder {name} cannot be loaded ({type(error).__name__}). Connect to the hub once, "
                 "or name a local copy as `embedder` under [generation] in --config."
             ) from error
-        # On a CPU, padding costs more than small batches do.
-        self._batch = 3 if device.type == "cpu" else 64
+        self._batch = 64
+        if hardware.device.type == "cpu":
+            # Here padding costs more than small batches do, and on those our matmul beats torch's.
+            self._batch = 3
+            for module in self._model.requires_grad_(False).modules():
+                if type(module) is torch.nn.Linear:
+                    vars(module)["forward"] = linear_forward(module, hardware)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[Any]:
         chunks = [self._chunks(text) for text in texts]

@@ -51,7 +51,7 @@ class Loader:
         if name not in self._embedders:
             from .embedder import Embedder
 
-            self._embedders[name] = Embedder(name, self.hardware.device)
+            self._embedders[name] = Embedder(name, self.hardware)
         return self._embedders[name](texts)
 
     def release(self) -> None:

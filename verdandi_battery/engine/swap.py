@@ -79,7 +79,7 @@ def _forward_maker(module: Any) -> Callable[[Any, Hardware, int], Forward] | Non
     """None for a module that is invariant as it stands."""
     name, children = type(module).__name__, dict(module.named_children())
     if type(module) is nn.Linear:
-        return _linear
+        return linear_forward
     if "base_layer" in children:
         if type(module.base_layer) is nn.Linear and "lora_A" in children and not module.lora_variant:
             return _lora
@@ -98,7 +98,7 @@ def _forward_maker(module: Any) -> Callable[[Any, Hardware, int], Forward] | Non
     return None
 
 
-def _linear(module: Any, hardware: Hardware, _: int) -> Forward:
+def linear_forward(module: Any, hardware: Hardware, _: int = 0) -> Forward:
     linear, weight, bias = hardware.kernels.linear, hardware.kernels.pack(module.weight), module.bias
     return lambda x: linear(x, weight, bias)
 
