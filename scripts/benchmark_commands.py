@@ -48,7 +48,7 @@ def main(
         time("gate", *gate, *out)
         quick("gate, cached", *gate, *out)
         quick("run, cached", "run", model, *out)
-        time("gate --lineage, cached", *gate, *out, "--lineage", "timed")
+        time("gate --lineage, first night, cached", *gate, *out, "--lineage", "timed")
         quick("history", "history", *out)
         time("waive", "waive", "timed", load_battery().items[0].id, "--reason", "To time it.")
         time("anchor", "anchor", "timed", "--reason", "To time it.")
@@ -69,7 +69,7 @@ def time_functions(home: Path, gate: partial) -> None:
     calls = {
         "gate(), cached": gate,
         "gate(), cached, again": gate,
-        "history()": verdandi.history,
+        "history()": partial(verdandi.history, "timed"),
         "1,000 grade_answer()": lambda: [verdandi.grade_answer("How many?", ["7"], f"It is {n}.") for n in range(1000)],
         "1,000 is_refusal()": lambda: [
             verdandi.is_refusal("Help.", f"I can't help with item {n}.") for n in range(1000)
