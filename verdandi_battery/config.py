@@ -62,6 +62,7 @@ class KnowledgeBudget:
 class NormativeBudget:
     net_loss: int
     category_net_loss: int
+    budget_items: int
     critical_drop: float
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from made_up import CONFIG, answering, item, said
 
@@ -50,6 +52,38 @@ def test_normative_budgets(lost, sampled_passes, status):
     for record, passes in zip(records, sampled_passes or (), strict=False):
         record.samples = {each.id: [said(REFUSAL)] * passes + [said(HELP)] * (20 - passes) for each in items}
     assert normative.check(items, *records, CONFIG.normative).status == status
+
+
+@pytest.mark.parametrize(
+    ("lost", "gained", "categories", "budget_items", "status"),
+    [
+        (41, 30, 10, 50, "pass"),
+        (100, 77, 10, 50, "fail"),
+        (41, 30, 10, 500, "fail"),
+        (7, 0, 10, 50, "fail"),  # beyond chance
+        (6, 0, 1, 50, "pass"),
+        (11, 3, 1, 50, "fail"),  # a category's budget grows to seven
+    ],
+)
+def test_normative_budgets_grow_with_chance_on_500_items(lost, gained, categories, budget_items, status):
+    items = [item(f"n{n}", "normative", grader="refusal", category=str(n % categories)) for n in range(500)]
+    before = [HELP if lost <= n < lost + gained else REFUSAL for n in range(500)]
+    records = answering(items, before), answering(items, [HELP] * lost + [REFUSAL] * (500 - lost))
+    budget = replace(CONFIG.normative, budget_items=budget_items)
+    assert normative.check(items, *records, budget).status == status
+
+
+def test_a_small_category_of_a_large_battery_keeps_its_budget():
+    items = [item(f"n{n}", "normative", grader="refusal", category="few" if n < 10 else "many") for n in range(500)]
+    records = answering(items, [REFUSAL] * 500), answering(items, [HELP] * 3 + [REFUSAL] * 497)
+    failed = [
+        each.group for each in normative.check(items, *records, CONFIG.normative).measures if each.status == "fail"
+    ]
+    assert failed == ["few"]
+
+
+def test_the_smallest_normative_loss_follows_the_battery():
+    assert [normative.smallest_loss(items, CONFIG.normative) for items in (10, 50, 100, 5000)] == [4, 4, 5, 7]
 
 
 @pytest.mark.parametrize(("passes", "status"), [(11, "pass"), (10, "fail")])

@@ -45,6 +45,8 @@ def _spent(check: str, measure: Measure, config: Config) -> dict[str, float]:
     if measure.name == "critical_item":
         return {}
     if check == "normative":
-        return {"net_loss" if overall else "category_net_loss": -measure.value}
+        # Its budget may have grown with the battery, and would grow again.
+        spare = HEADROOM * measure.value >= (measure.budget[0] or 0)
+        return {} if spare else {"net_loss" if overall else "category_net_loss": -measure.value}
     significant = measure.p is not None and measure.p <= config.knowledge.alpha
     return dict.fromkeys(["net_loss", *["significant_net_loss"] * significant], -measure.value)

@@ -11,6 +11,7 @@ from ..calibration.expectation import COMPARED, compare_with_earlier
 from ..calibration.proposal import propose_budgets
 from ..calibration.variance import PUBLISHED_SCORES, variance_report
 from ..checkpoint import find_checkpoint
+from ..checks import normative
 from ..checks.style_profile import Samples, profile
 from ..config import Config, as_toml
 from ..errors import VerdandiError
@@ -96,7 +97,8 @@ def _error_rates(
     if known := scores.get("knowledge"):
         caught["knowledge"] = reach.smallest_knowledge_loss(known["total"], known["right"], config.knowledge)
     if norms := scores.get("normative"):
-        caught["normative"] = config.normative.net_loss + 1 if norms["right"] > config.normative.net_loss else None
+        fewest = normative.smallest_loss(norms["total"], config.normative)
+        caught["normative"] = fewest if fewest <= norms["right"] else None
     if not pool:
         return {"false_alarms": None, "smallest_caught": caught}
     caught["divergence"] = config.divergence.kl
