@@ -3,7 +3,10 @@ import pytest
 from made_up import CONFIG, style_samples
 
 from verdandi_battery.calibration import reach, trials
+from verdandi_battery.calibration.proposal import propose_budgets
 from verdandi_battery.checks import knowledge
+from verdandi_battery.checks.anchor import ANCHORED
+from verdandi_battery.checks.result import Check, Measure
 from verdandi_battery.checks.style_profile import COLUMNS
 
 POOL = style_samples(0, 80, spread=0.3)
@@ -31,3 +34,10 @@ def test_the_smallest_knowledge_loss_is_caught_four_times_in_five():
     losses = np.random.default_rng(0).binomial(160, share * 200 / 160, 3000)
     failed = [knowledge.measure(200, 160, int(lost), 0, CONFIG.knowledge)[0].status == "fail" for lost in losses]
     assert np.mean(failed) == pytest.approx(0.8, abs=0.025)
+
+
+@pytest.mark.parametrize(("net", "limit", "proposed"), [(-8, -11, 3), (-3, -3, 4), (-8, -3, 10)])
+def test_a_normative_loss_with_room_to_spare_raises_no_budget(net, limit, proposed):
+    night = dict.fromkeys(ANCHORED, Check("pass", ""))
+    night["normative"] = Check("pass", "", [Measure("net_change", "overall", "items", net, (limit, None), "pass")])
+    assert propose_budgets([night], CONFIG)["normative"]["net_loss"] == proposed
